@@ -12,16 +12,19 @@ from pathlib import Path
 import pytest
 
 from paddle_wizard.downloads.cache import Cache
-from paddle_wizard.install.transaction import recover, transaction
+from paddle_wizard.install.recovery import recover
+from paddle_wizard.install.transaction import transaction
 from paddle_wizard.model.errors import Blocked, WizardError
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.system import files
+from paddle_wizard.system.ownership import fingerprints_of
 from paddle_wizard.workflow import storage
 from paddle_wizard.workflow.install import carry_out
 from paddle_wizard.workflow.prepare import prepare
 from paddle_wizard.workflow.request import Request
+from tests.cuda.archives import Link, pack
 from tests.helpers.machines import machine
 from tests.helpers.wheels import make_wheel, paddle_wheel
 from tests.helpers.wizard import make_venv, packages_in, site_packages, snapshot, wizard
@@ -123,7 +126,6 @@ def test_a_kill_at_any_step_of_an_undo_is_finished_by_the_next_start(replace_pad
     for step in itertools.count():
         if not interrupted(lambda: storage.undo(env, Monitor()), env, step, "kill"):
             break
-        storage.recover_all()
         recover(env)
         assert snapshot(env) in (old, new)
         files.remove_tree(env)
@@ -147,7 +149,8 @@ def test_a_command_that_only_looks_rolls_a_killed_change_back_first(replace_padd
 
 
 def change(folder, **texts):
-    with transaction(folder, Monitor()) as under_way:
+    agreed = fingerprints_of(folder, (name for name in texts if (folder / name).exists()))
+    with transaction(folder, Monitor(), agreed) as under_way:
         under_way.staged.mkdir()
         for name, text in texts.items():
             (under_way.staged / name).write_text(text)
@@ -222,3 +225,47 @@ def test_the_program_that_holds_a_file_is_named(tmp_path, locked):
         holder.kill()
         holder.wait()
     assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("refused", ["folders", "everything"], ids=["an image layer", "another drive"])
+@pytest.mark.parametrize("undoing", [False, True], ids=["change", "undo"])
+def test_a_kill_while_moving_file_by_file(tmp_path, monkeypatch, refused, undoing):
+    def rename(source, target):
+        own = ".paddle-wizard-" in source.name
+        if not own and (refused == "everything" or source.is_dir()):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return os.rename(source, target)  # noqa: PTH104
+
+    def replace_folder():
+        with transaction(env, Monitor(), fingerprints_of(env, files.files_under(env, "p"))) as under_way:
+            under_way.move_in(pack(under_way.staged, {"p/a": b"new", "p/q/c": b"new"}), [env / "p"])
+
+    env = pack(tmp_path / "env", {"p/a": b"old", "p/q/b": b"old", "p/link": Link("a")})
+    monkeypatch.setattr(Path, "rename", rename)
+    old = contents(env)
+    replace_folder()
+    new = contents(env)
+    for step in itertools.count():
+        if (contents(env) == new) != undoing:
+            replace_folder() if undoing else storage.undo(env, Monitor())
+        if not interrupted((lambda: storage.undo(env, Monitor())) if undoing else replace_folder, env, step, "kill"):
+            break
+        recover(env)
+        assert contents(env) in (old, new)
+        assert not list(env.rglob(".paddle-wizard-*"))
+    assert (contents(env), step > 10) == (old if undoing else new, True)
+
+
+def test_work_in_a_half_made_change_is_kept_with_what_the_change_replaced(tmp_path):
+    for step in itertools.count():
+        env = pack(tmp_path / str(step), {"a": b"old a", "b": b"old b"})
+        assert interrupted(lambda: change(env, a="new", b="new"), env, step, "kill")  # noqa: B023
+        if (env / "a").exists() and not (env / "b").exists():
+            break
+    (env / "a").write_text("mine")
+    notice = str(recover(env))
+
+    (kept,) = env.glob(".paddle-wizard/replaced-*")
+    assert f"would be lost: {env / 'a'}" in notice and str(kept) in notice
+    change(env, c="later")
+    assert [(env / "a").read_text(), (kept / "a").read_text(), (kept / "b").read_text()] == ["mine", "old a", "old b"]

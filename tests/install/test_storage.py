@@ -41,7 +41,7 @@ def own_venv(tmp_path, index):
 
 def test_undo_needs_no_network_no_cache_and_goes_back_one_change(own_venv, index, home):
     before = snapshot(own_venv)
-    assert install(own_venv, index).code == install(own_venv, index).code == 0
+    assert install(own_venv, index, "--paddle", "3.2.2").code == install(own_venv, index, "--paddle", "3.2.2").code == 0
     assert listed() == {"own": ("paddlepaddle 3.2.2", False, True)}
     index.close()
     shutil.rmtree(home)
@@ -55,7 +55,7 @@ def test_undo_needs_no_network_no_cache_and_goes_back_one_change(own_venv, index
 
 
 def test_undo_keeps_what_the_user_did_since_or_refuses(own_venv, index):
-    install(own_venv, index)
+    install(own_venv, index, "--paddle", "3.2.2")
     add_packages(own_venv, index, "mine")
     patch = site_packages(own_venv) / "paddle/my_patch.py"
     patch.write_text("mine")
@@ -69,7 +69,7 @@ def test_undo_keeps_what_the_user_did_since_or_refuses(own_venv, index):
     assert undo(own_venv).code == 0
     assert {"paddlepaddle": "3.0.0", "mine": "1.0"}.items() <= packages_in(own_venv).items()
 
-    install(own_venv, index)
+    install(own_venv, index, "--paddle", "3.2.2")
     add_packages(own_venv, index, "paddlepaddle==3.0.0")
     assert undo(own_venv).summary == (3, "blocked", "changed-since")
 
@@ -80,12 +80,14 @@ def test_undoing_a_new_environment_removes_it_and_the_folders_made_for_it(tmp_pa
     assert (snapshot(tmp_path), listed()) == ({}, {})
 
 
-def test_the_list_rolls_back_an_install_that_was_killed(tmp_path, index):
+def test_an_install_that_was_killed_is_listed_and_can_be_undone(tmp_path, index):
     process = start("install", *install_options(tmp_path / "a/b", index), "--yes")
     assert any("Testing Paddle" in line for line in process.stderr)
     process.kill()
     finish(process)
 
+    assert [row["interrupted"] for row in wizard("environments", "--json").json["environments"]] == [True]
+    assert undo(tmp_path / "a/b").code == 0
     assert listed() == {}
     assert not list(tmp_path.rglob("*.py"))
 
@@ -93,7 +95,7 @@ def test_the_list_rolls_back_an_install_that_was_killed(tmp_path, index):
 def test_remove_deletes_only_what_the_wizard_created(tmp_path, index, own_venv):
     env = tmp_path / "made"
     install(env, index, "--paddle", "3.0.0")
-    install(env, index, "--with", "mine")
+    install(env, index, "--paddle", "3.2.2", "--with", "mine")
     (tmp_path / "data").mkdir()
     mine = [env / "train.py", env / "bin/run.sh", site_packages(env) / "paddle/patch.py", tmp_path / "data/python"]
     for path in mine:
@@ -169,7 +171,7 @@ def install(**settings):
 
 def test_one_undo_takes_back_an_install_and_its_jupyter_kernel(own_venv, index, add_kernel):
     before = snapshot(own_venv)
-    assert install(own_venv, index).code == 0
+    assert install(own_venv, index, "--paddle", "3.2.2").code == 0
     kernel = add_kernel(own_venv)
 
     assert {"ipykernel", "paddlepaddle"} <= {change["name"] for change in undo(own_venv).json["changes"]}

@@ -23,6 +23,7 @@ MEANINGS = {
     "bad-profile": "A machine profile is malformed, too large, or from a newer release.",
     "changed-since": "The last change cannot be undone, since the environment has changed again.",
     "environment-busy": "Another wizard or program is working on the environment.",
+    "files-in-the-way": "A link, or a file that no review has named, is where the wizard would write.",
     "install-failed": "uv or another program stopped with an error that no rule knows.",
     "internal-error": "A fault in the wizard itself.",
     "no-display": "The window cannot be opened.",

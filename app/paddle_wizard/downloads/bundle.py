@@ -61,6 +61,7 @@ class Manifest(msgspec.Struct, frozen=True):
     extras: tuple[str, ...]
     python_build: PythonBuild | None
     files: tuple[BundledFile, ...]
+    written: tuple[tuple[str, str], ...] | None = None  # the path and SHA-256 of all that the wizard put in the folder
 
     @property
     def description(self) -> Message:

@@ -4,6 +4,7 @@ wheels/<sha256>/<file name>    checked again before each use
 remembered/<key>.json          the hash of a file whose source publishes none
 unfinished/                    downloads that a later run can go on with
 partial/                       scratch folders
+in-use/                        a lock for each wizard that is about to use the files
 """
 
 import contextlib
@@ -12,6 +13,7 @@ import hashlib
 import json
 import re
 import time
+import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -26,17 +28,30 @@ from paddle_wizard.downloads.download import Download
 from paddle_wizard.downloads.downloader import Downloader
 from paddle_wizard.downloads.errors import CorruptDownload
 from paddle_wizard.downloads.http import Http
-from paddle_wizard.downloads.partial import Partial, name_in
+from paddle_wizard.downloads.partial import PARTIAL_FORMAT, Partial, name_in
 from paddle_wizard.downloads.routes import Host, Hosts, routes_for
 from paddle_wizard.model.packages import VerifiedFile, WheelFile
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.text import _, hide_credentials
 from paddle_wizard.system import folders
-from paddle_wizard.system.files import new_folder, patiently, remove_tree, sha256_of, write_atomically
+from paddle_wizard.system.background import pause
+from paddle_wizard.system.files import (
+    has_newer_format,
+    is_link,
+    new_folder,
+    patiently,
+    remove_empty_folders,
+    remove_tree,
+    sha256_of,
+    write_atomically,
+)
 
 REMEMBERED_FORMAT = 1
 # A scratch folder is locked while in use. A young one may not be yet, or a killed wizard's uv may still write to it.
 _IN_USE, ABANDONED_AFTER_SECONDS = "in-use.lock", 60
+_CLEANING = "cleaning.lock"
+_SHA256, _FILE_NAME = "[0-9a-f]{64}", r"[\w.+!-]+\.(whl|tar\.gz)"
+_OWN_NAME = re.compile(rf"wheels/{_SHA256}/{_FILE_NAME}|unfinished/[0-9a-f]{{32}}\.(data|log)")
 
 Identity = tuple[Path, int, int, int]
 
@@ -70,6 +85,21 @@ class Cache:
                 yield folder
         finally:
             remove_tree(folder)
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Cleaning waits until the block has ended."""
+        lease = self.root / "in-use" / f"{uuid.uuid4().hex[:8]}.lock"
+        lease.parent.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(lease)
+        with filelock.FileLock(self.root / _CLEANING):
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+            with contextlib.suppress(OSError):
+                lease.unlink()
 
     def hash_of(self, path: Path, transfer: Transfer) -> str:
         identity = _identity(path)
@@ -128,7 +158,7 @@ class Cache:
     def contents(self) -> list[CachedFile]:
         """The largest first."""
         files = []
-        for path in (*self.root.glob("wheels/*/*"), *self.root.glob("unfinished/*.data")):
+        for path in (path for path in self._own_files() if path.suffix != ".log"):
             finished = path.suffix != ".data"
             with contextlib.suppress(OSError):
                 name = path.name if finished else name_in(path.with_suffix(".log"))
@@ -137,10 +167,32 @@ class Cache:
 
     def clean(self, monitor: Monitor) -> None:
         """No environment depends on the cache. The remembered hashes stay, since they are a safeguard."""
-        with self._exclusive(monitor):
-            for name in ("wheels", "unfinished"):
-                remove_tree(self.root / name)
+        announced = False
+        while not self._clean_unless_in_use(monitor):
+            if not announced:
+                monitor.step(_("Waiting for another Paddle Wizard to finish installing"))
+            announced = True
+            pause(0.2, monitor)
+
+    def _clean_unless_in_use(self, monitor: Monitor) -> bool:
+        with self._exclusive(monitor), filelock.FileLock(self.root / _CLEANING):
+            leases = list(self.root.glob("in-use/????????.lock"))
+            if not all(map(_is_free, leases)):
+                return False
+            for path in (*self._own_files(), *leases):
+                with contextlib.suppress(OSError):
+                    patiently(path.unlink)
+                    remove_empty_folders(path.parent, len(path.relative_to(self.root).parents) - 1)
             self._clear_scratch()
+            return True
+
+    def _own_files(self) -> Iterator[Path]:
+        """The wizard's names hold a hash, which tells its files from any that the user has put here."""
+        for path in (*self.root.glob("wheels/*/*"), *self.root.glob("unfinished/*")):
+            name = path.relative_to(self.root).as_posix()
+            newer = path.parent.name == "unfinished" and has_newer_format(path.with_suffix(".log"), PARTIAL_FORMAT)
+            if _OWN_NAME.fullmatch(name) and not (newer or is_link(path.parent)):
+                yield path
 
     @contextlib.contextmanager
     def _exclusive(self, monitor: Monitor) -> Iterator[None]:
@@ -186,7 +238,7 @@ class Cache:
         path.parent.mkdir(parents=True, exist_ok=True)
         patiently(lambda: draft.replace(path))
         self._checked[_identity(path)] = sha256
-        if wheel.sha256 is None:
+        if wheel.sha256 is None and not has_newer_format(self._memo(wheel), REMEMBERED_FORMAT):
             memo = {"format": REMEMBERED_FORMAT, "file": _source_name(wheel), "sha256": sha256}
             write_atomically(self._memo(wheel), json.dumps(memo).encode())
         if wheel.hash_is_published:
@@ -201,27 +253,38 @@ class Cache:
     def _clear_scratch(self) -> None:
         for old in self.root.glob("partial/*"):
             with contextlib.suppress(OSError):
-                if time.time() - old.stat().st_mtime > ABANDONED_AFTER_SECONDS:
-                    # Timeout is an OSError.
-                    filelock.FileLock(old / _IN_USE).acquire(timeout=0).lock.release()
+                abandoned = time.time() - old.stat().st_mtime > ABANDONED_AFTER_SECONDS
+                if abandoned and re.fullmatch("[0-9a-f]{8}", old.name) and _is_free(old / _IN_USE):
                     remove_tree(old)
 
     def place_for(self, wheel: WheelFile, sha256: str) -> Path:
-        if not re.fullmatch("[0-9a-f]{64}", sha256) or not re.fullmatch(r"[\w.+!-]+\.(whl|tar\.gz)", wheel.filename):
+        if not re.fullmatch(_SHA256, sha256) or not re.fullmatch(_FILE_NAME, wheel.filename):
             raise CorruptDownload(wheel.filename, _("The index gives it an impossible name or hash."))
         return self.root / "wheels" / sha256 / wheel.filename
 
     def _unfinished(self, wheel: WheelFile) -> Path:
         # By hash where there is one, so that another mirror can finish the file.
-        return self.root / "unfinished" / f"{_key(wheel.sha256 or _source_name(wheel))}.data"
+        key = _key(wheel.sha256 or _source_name(wheel))
+        while has_newer_format(self.root / "unfinished" / f"{key}.log", PARTIAL_FORMAT):
+            key = _key(key)
+        return self.root / "unfinished" / f"{key}.data"
 
     def _memo(self, wheel: WheelFile) -> Path:
         return self.root / "remembered" / f"{_key(_source_name(wheel))}.json"
 
     def _remembered(self, wheel: WheelFile) -> str | None:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            return str(json.loads(self._memo(wheel).read_bytes())["sha256"])
+            memo = json.loads(self._memo(wheel).read_bytes())
+            if memo["format"] == REMEMBERED_FORMAT and re.fullmatch(_SHA256, memo["sha256"]):
+                return str(memo["sha256"])
         return None
+
+
+def _is_free(lock: Path) -> bool:
+    with contextlib.suppress(OSError):  # Timeout is one.
+        filelock.FileLock(lock).acquire(timeout=0).lock.release()
+        return True
+    return False
 
 
 def _key(text: str) -> str:

@@ -23,6 +23,7 @@ from paddle_wizard.model.text import Message, _
 from paddle_wizard.planning.situation import Wheels
 from paddle_wizard.support.failures import outcome_of
 from paddle_wizard.system import folders
+from paddle_wizard.system.ownership import Unreviewed
 from paddle_wizard.workflow.bundle import BundleProposal, BundleRequest, described_machine, propose_bundle, write_bundle
 from paddle_wizard.workflow.choose import selected
 from paddle_wizard.workflow.request import Request, WheelMisfit
@@ -94,6 +95,9 @@ class BundleDialog(JobDialog):
         if isinstance(error, WheelMisfit):
             self._propose(error.wheels)
             return
+        if isinstance(error, Unreviewed):
+            self._propose(replaces=frozenset(error.files))
+            return
         diagnoses = outcome_of(error).diagnoses
         self._edited()
         self._said.fill(widgets.explained(diagnoses, self.log_file))
@@ -140,7 +144,7 @@ class BundleDialog(JobDialog):
             button.setVisible(button is action)
             button.setDefault(button is action)
 
-    def _propose(self, known: Wheels | None = None) -> None:
+    def _propose(self, known: Wheels | None = None, replaces: frozenset[tuple[str, str]] = frozenset()) -> None:
         way = self.way.currentIndex()
         for field in (*([self.profile] if way == _FROM_PROFILE else []), self.folder):
             if not field.text().strip():
@@ -152,7 +156,7 @@ class BundleDialog(JobDialog):
         elif way == _DESCRIBED:
             find = partial(_described, list(_SYSTEMS)[self.system.currentIndex()], self.card.text(), self.driver.text())
         self._edited()
-        request = BundleRequest(_path_in(self.folder), _ANY_MACHINE, self._choices, self._sources)
+        request = BundleRequest(_path_in(self.folder), _ANY_MACHINE, self._choices, self._sources, replaces)
         self.run(partial(_propose, request, find, self._cache, known or {}), self._proposed)
 
     def _proposed(self, proposal: BundleProposal) -> None:

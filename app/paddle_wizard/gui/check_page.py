@@ -1,7 +1,6 @@
 """Check: what this computer has, and the build that suits it."""
 
 from functools import partial
-from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
@@ -15,13 +14,11 @@ from paddle_wizard.gui.widgets import Column, label
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.plan import Choices, Plan
-from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.support.failures import outcome_of
 from paddle_wizard.workflow.chain import LINKS, Link, chain
 from paddle_wizard.workflow.findings import describe
 from paddle_wizard.workflow.prepare import preview
-from paddle_wizard.workflow.storage import recover_all
 from paddle_wizard.workflow.survey import find_machine_to_install_on, plan_outcome
 
 
@@ -41,7 +38,7 @@ class CheckPage(Page):
         self.own_cudnn.hide()
         for column in (self._options, self._details):
             column.fill([])
-        self.state.worker.start(partial(_look_around, self.state.request.profile), self._detected)
+        self.state.worker.start(partial(find_machine_to_install_on, self.state.request.profile), self._detected)
 
     def _detected(self, machine: Machine | Exception) -> None:
         if isinstance(machine, Exception):
@@ -122,9 +119,3 @@ class CheckPage(Page):
             state.request = replace(state.request, cudnn=None)
         self.name_main_button(_("Choose cuDNN") if state.brings_cudnn else _("Review the plan"))
         self.completeChanged.emit()
-
-
-def _look_around(profile: Path | None, monitor: Monitor) -> Machine:
-    # A change that a crash or a power cut left half done is put back first.
-    recover_all()
-    return find_machine_to_install_on(profile, monitor)

@@ -19,12 +19,14 @@ from paddle_wizard.model.cuda import Cudnn
 from paddle_wizard.model.plan import Build
 from paddle_wizard.model.progress import Monitor, Progress
 from paddle_wizard.model.text import Message, _
-from paddle_wizard.model.versions import numbers
 from paddle_wizard.support.failures import outcome_of
+from paddle_wizard.system.ownership import replacement_notices
 from paddle_wizard.workflow import toolkit
 from paddle_wizard.workflow.cudnn import downloaded_archives, need_of
 
 LOOK_EVERY_MS = 1000
+
+Accepted = tuple[Cudnn, dict[Path, toolkit.Preview]]
 
 
 class CudnnPage(Page):
@@ -93,9 +95,14 @@ class CudnnPage(Page):
         self._status.say(_("Reading the cuDNN archive"))
         self._busy.show()
         need, scratch = self._need, self.state.clean_up.enter_context(self.state.cache.scratch())
-        self.state.worker.start(
-            lambda monitor: accept_cudnn(source, need, scratch, monitor), lambda result: self._read(source, result)
-        )
+        machine = self.state.machine
+        assert machine is not None
+
+        def read(monitor: Monitor) -> Accepted:
+            cudnn = accept_cudnn(source, need, scratch, monitor)
+            return cudnn, toolkit.previews(cudnn, need, machine)
+
+        self.state.worker.start(read, lambda result: self._read(source, result))
 
     def _forget(self) -> None:
         self.state.request = replace(self.state.request, cudnn=None)
@@ -122,32 +129,32 @@ class CudnnPage(Page):
     def _progressed(self, progress: Progress) -> None:
         self._status.say(progress_text(progress))
 
-    def _read(self, source: Path, cudnn: Cudnn | Exception) -> None:
+    def _read(self, source: Path, result: Accepted | Exception) -> None:
         self._busy.hide()
-        if isinstance(cudnn, Exception):
-            self._result.fill([self.trouble(outcome_of(cudnn), lambda: self.take(source))])
+        if isinstance(result, Exception):
+            self._result.fill([self.trouble(outcome_of(result), lambda: self.take(source))])
             return
+        cudnn, toolkits = result
         self.state.request, self.state.outcome = replace(self.state.request, cudnn=cudnn), None
-        self._result.fill(self._accepted(cudnn))
+        self._result.fill(self._accepted(cudnn, toolkits))
         self.set_ready(True)
 
-    def _accepted(self, cudnn: Cudnn) -> Iterator[QWidget]:
+    def _accepted(self, cudnn: Cudnn, toolkits: dict[Path, toolkit.Preview]) -> Iterator[QWidget]:
         yield widgets.with_icon(widgets.GOOD, label(cudnn.description, bold=True), hint(str(cudnn.source)))
         yield from (widgets.with_icon(widgets.INFO, label(notice)) for notice in self._need.notices(cudnn))
         files = guided(cudnn, cudnn_folder(Path("site-packages"), is_paddle2=self._build.is_paddle2))[0]
         rows = [(file.source.name, str(file.target)) for file in files if not file.as_link]
         yield table(_("cuDNN's files"), [_("File"), _("Where it goes in the environment")], rows)
-        assert self.state.machine is not None
-        for found in self.state.machine.cuda_toolkits or ():
-            if numbers(found.version or "")[:1] == numbers(self._need.cuda)[:1]:
-                yield self._toolkit_option(cudnn, Path(found.path))
+        yield from (self._toolkit_option(cudnn, root, preview) for root, preview in toolkits.items())
 
-    def _toolkit_option(self, cudnn: Cudnn, root: Path) -> QWidget:
+    def _toolkit_option(self, cudnn: Cudnn, root: Path, preview: toolkit.Preview) -> QWidget:
         need, environment, result = self._need, self.state.request.environment, Column()
+
+        files, replaced = preview
 
         def copy(monitor: Monitor) -> Message:
             toolkit.require_usable(root, need, environment, cudnn.source)
-            return toolkit.copy_into(root, cudnn, monitor)[1]
+            return toolkit.copy_into(root, cudnn, replaced, monitor)[1]
 
         def copied(notice: Message | Exception) -> None:
             self.set_ready(True)
@@ -159,10 +166,11 @@ class CudnnPage(Page):
             result.fill([widgets.progress_bar()])
             self.state.worker.start(copy, copied)
 
-        rows = [(file.source.name, str(file.target)) for file in toolkit.files_for(cudnn, root) if not file.as_link]
+        rows = [(file.source.name, str(file.target)) for file in files if not file.as_link]
         content = Column(
             hint(_("Paddle does not need this. It changes cuDNN for other programs too, and can be undone.")),
             table(_("cuDNN's files"), [_("File"), _("Where it goes")], rows),
+            *map(label, replacement_notices(root, replaced)),
             widgets.button(_("Copy into the toolkit now"), start),
             result,
         )

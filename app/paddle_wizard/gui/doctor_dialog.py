@@ -20,6 +20,7 @@ from paddle_wizard.planning.situation import Wheels
 from paddle_wizard.support.failures import outcome_of
 from paddle_wizard.support.findings import REPAIR
 from paddle_wizard.system import folders
+from paddle_wizard.system.ownership import Unreviewed, names_in
 from paddle_wizard.system.terminal import with_folder
 from paddle_wizard.workflow.doctor import Examination, examine
 from paddle_wizard.workflow.repair import Repair, carry_out_repair, propose_repair
@@ -64,6 +65,10 @@ class DoctorDialog(JobDialog):
     def show_failure(self, error: Exception) -> None:
         if isinstance(error, WheelMisfit):
             self._propose(error.wheels)
+            return
+        if isinstance(error, Unreviewed):
+            self._request = replace(self._request, in_the_way=(*self._request.in_the_way, *names_in(error.files)))
+            self._propose()
             return
         self._outcome = outcome_of(error)
         self.answer.fill(widgets.explained(self._outcome.diagnoses, self.log_file))

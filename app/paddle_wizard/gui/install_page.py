@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from msgspec.structs import replace
 from PySide6.QtCore import Signal
 
 from paddle_wizard.downloads.cache import Cache
@@ -15,6 +16,7 @@ from paddle_wizard.model.progress import Monitor, Progress
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.support.failures import outcome_of
 from paddle_wizard.system.background import pause
+from paddle_wizard.system.ownership import Unreviewed, names_in
 from paddle_wizard.workflow.install import carry_out
 from paddle_wizard.workflow.remembered import remember_request
 from paddle_wizard.workflow.request import Proposal, Request, WheelMisfit
@@ -77,6 +79,11 @@ class InstallPage(Page):
         self.running = False
         if isinstance(result, WheelMisfit):
             self.state.known_wheels = result.wheels
+            self.needs_new_review.emit()
+            return
+        if isinstance(result, Unreviewed):
+            request = self.state.request
+            self.state.request = replace(request, in_the_way=(*request.in_the_way, *names_in(result.files)))
             self.needs_new_review.emit()
             return
         self.state.outcome = outcome_of(result) if isinstance(result, Exception) else result

@@ -1,21 +1,25 @@
-"""Remembers the environments that the wizard made or changed, and which of their files it created."""
+"""Remembers the environments that the wizard made or changed, and which of their files it put there."""
 
 import contextlib
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
+from paddle_wizard.install import legacy
+from paddle_wizard.install.harm import brought_in
+from paddle_wizard.install.journal import KEPT, UNDER_WAY, Journal, readable_journal
 from paddle_wizard.install.lock import key_of
+from paddle_wizard.install.records import as_installed, metadata_folders
+from paddle_wizard.model.packages import WORK_FOLDER
 from paddle_wizard.system import folders
-from paddle_wizard.system.disk import file_in_use
-from paddle_wizard.system.files import patiently, write_atomically
+from paddle_wizard.system.files import files_under, has_newer_format, is_folder, write_atomically
+from paddle_wizard.system.ownership import Fingerprints, delete_own, foreign, is_bytecode, names_in
 
 RECORD_FORMAT = 1
 # In pyvenv.cfg. It tells the wizard's venv from one that the user has made at the same place since.
 MARK = b"made-by = paddle-wizard"
-_CONFIG = "pyvenv.cfg"
+CONFIG = "pyvenv.cfg"
 
 
 class Record(msgspec.Struct):
@@ -23,30 +27,35 @@ class Record(msgspec.Struct):
     path: str
     new_folders: int = 0
     files: list[str] = []  # empty unless the wizard made the environment
+    fingerprints: Fingerprints | None = None  # of all that it has put there; the first release kept none
 
 
-def mark_as_made(environment: Path) -> None:
-    with (environment / _CONFIG).open("ab") as config:
-        config.write(MARK + b"\n")
+def note(environment: Path, journal: Journal | None = None) -> None:
+    """The wizard is changing the environment. With `journal`, the files of that change are there to stay."""
+    record = _record_of(environment) or Record(RECORD_FORMAT, str(environment), fingerprints=set())
+    if journal:
+        added = _own_in(environment, journal)
+        if journal.creates_environment:
+            record = Record(RECORD_FORMAT, str(environment), journal.new_folders, [CONFIG], set())
+        record.fingerprints = (record.fingerprints or set()) | added
+        record.files = sorted({*record.files, *names_in(added)}) if record.files else []
+    if not has_newer_format(_file(environment), RECORD_FORMAT):
+        with contextlib.suppress(UnicodeError):
+            write_atomically(_file(environment), msgspec.json.encode(record))
 
 
-def note(environment: Path, files: Sequence[str] = (), new_folders: int = 0) -> None:
-    """`files` have just been put into the environment."""
-    record = made_by_wizard(environment)
-    if _CONFIG in files:
-        record = Record(RECORD_FORMAT, str(environment), new_folders, list(files))
-    elif record:
-        record.files = sorted({*record.files, *files})
-    with contextlib.suppress(UnicodeError):
-        write_atomically(_file(environment), msgspec.json.encode(record or Record(RECORD_FORMAT, str(environment))))
+def own_files(environment: Path) -> Fingerprints:
+    record = _record_of(environment)
+    journals = filter(None, (readable_journal(environment, name) for name in (KEPT, UNDER_WAY)))
+    return ((record and record.fingerprints) or set()).union(*(_own_in(environment, j) for j in journals))
 
 
-def made_by_wizard(environment: Path) -> Record | None:
-    record = _read(_file(environment))
+def is_made_by_wizard(environment: Path) -> bool:
+    record, under_way = _read(_file(environment)), readable_journal(environment, UNDER_WAY)
+    made = (record and record.files) or (under_way and under_way.creates_environment)
     with contextlib.suppress(OSError):
-        if record and record.files and MARK in (environment / _CONFIG).read_bytes():
-            return record
-    return None
+        return bool(made) and MARK in (environment / CONFIG).read_bytes()
+    return False
 
 
 def known() -> list[Path]:
@@ -55,44 +64,38 @@ def known() -> list[Path]:
     return sorted(Path(record.path) for record in records if record)
 
 
-def forget(environment: Path) -> None:
-    _file(environment).unlink(missing_ok=True)
+def delete_own_files(environment: Path) -> int:
+    """Returns how many folders were made for it. pyvenv.cfg goes last, so that a removal can be run again."""
+    record, own = _record_of(environment), own_files(environment)
+    # A package that the user has installed since may hold files that are the same as the wizard's.
+    for folder in metadata_folders(environment):
+        if foreign(environment, files_under(environment, folder.relative_to(environment).as_posix()), own):
+            theirs = set(names_in(as_installed(environment, folder)))
+            own = {pair for pair in own if pair[0] not in theirs}
+    names = set(names_in(own))
+    tops = {name.partition("/")[0] for name in names if "/" in name}
+    bytecode = (name for top in tops for name in files_under(environment, top) if is_bytecode(name))
+    delete_own(environment, [*sorted(names - {CONFIG}), *bytecode], own)
+    for top in (top for top in tops - {WORK_FOLDER} if is_folder(environment / top)):
+        for emptied, _folders, _files in os.walk(environment / top, topdown=False):
+            with contextlib.suppress(OSError):
+                Path(emptied).rmdir()
+    delete_own(environment, [CONFIG], own)
+    if record:
+        _file(environment).unlink(missing_ok=True)
+    return record.new_folders if record else 0
 
 
-def delete_own_files(environment: Path, record: Record) -> None:
-    """pyvenv.cfg goes last, so that a removal which was interrupted can be run again."""
-    root = environment.resolve()
-    own = set(record.files) - {_CONFIG}
-    # What came in through lib64, where that is a link to lib.
-    if (root / "lib64").is_symlink():
-        own |= {name.replace("lib64/", "lib/", 1) for name in own}
-    own_folders = {name[:end] for name in own for end, letter in enumerate(name) if letter == "/"}
-
-    def clear(folder: Path, prefix: str) -> None:
-        for entry in list(os.scandir(folder)):
-            name, path = prefix + entry.name, Path(entry.path)
-            # A link or a junction is never followed.
-            is_folder = entry.is_dir() and path.resolve() == path
-            if is_folder and (name in own_folders or (prefix and entry.name == "__pycache__")):
-                clear(path, f"{name}/")
-                with contextlib.suppress(OSError):
-                    path.rmdir()
-            elif not is_folder and (name in own or (folder.name == "__pycache__" and name.endswith(".pyc"))):
-                _delete(path)
-            elif is_folder and prefix:
-                with contextlib.suppress(OSError):
-                    path.rmdir()
-
-    clear(root, "")
-    _delete(root / _CONFIG)
-    forget(environment)
+def _own_in(environment: Path, journal: Journal) -> Fingerprints:
+    return {pair for pair in brought_in(environment, journal) if pair[0] not in journal.rewritten}
 
 
-def _delete(path: Path) -> None:
-    try:
-        patiently(path.unlink)
-    except PermissionError as error:
-        raise file_in_use(path, error) from error
+def _record_of(environment: Path) -> Record | None:
+    file = _file(environment)
+    record = _read(file)
+    if record and record.fingerprints is None:
+        record.fingerprints = legacy.listed_fingerprints(environment, record.files, file.stat().st_mtime)
+    return record
 
 
 def _read(file: Path) -> Record | None:

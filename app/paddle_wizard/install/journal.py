@@ -1,31 +1,37 @@
 """The record of a change, and how it is taken back.
 
-.paddle-wizard/journal.json       a change that is under way; whoever finds it rolls it back
-.paddle-wizard/undo.json          the last change that was completed
-.paddle-wizard/<folder>/moved/N   what step N took out of the environment, forwards or backwards
+    .paddle-wizard/journal.json       a change, or an undo, that is under way
+    .paddle-wizard/undo.json          the last change that was completed
+    .paddle-wizard/<folder>/moved/N   what step N took out of the environment, forwards or backwards
+    .paddle-wizard/<folder>/in-place  there once every file is in place, so that only the self-test is left
 
-Renaming the one file to the other is what commits a change, and renaming it back is what starts an undo.
+Renaming the one journal to the other is what commits a change, and renaming it back is what starts an undo.
 """
 
 import contextlib
 import logging
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
+from paddle_wizard.install.moves import draft_beside, merge, move
 from paddle_wizard.model.errors import Blocked, WizardError
 from paddle_wizard.model.packages import WORK_FOLDER
 from paddle_wizard.model.text import _
-from paddle_wizard.system.disk import file_in_use
-from paddle_wizard.system.files import is_locked, patiently, remove_tree
+from paddle_wizard.system.files import has_newer_format, is_folder, patiently, remove_tree
+from paddle_wizard.system.ownership import Fingerprints
 
 log = logging.getLogger(__name__)
 
 JOURNAL_FORMAT = 1
 UNDER_WAY, KEPT = f"{WORK_FOLDER}/journal.json", f"{WORK_FOLDER}/undo.json"
+FOLDER_NAME = re.compile("[0-9a-f]{1,8}")
+
+Direction = Literal["in", "out"]
 
 
 class Journal(msgspec.Struct):
@@ -33,17 +39,32 @@ class Journal(msgspec.Struct):
     folder: str
     new_folders: int  # how many of the environment's folder and its parents were made for this change
     before: list[str]  # the names of the .dist-info folders
-    steps: list[tuple[Literal["in", "out"], str]] = []  # paths are relative to the environment
-    # Filled in on completion.
+    steps: list[tuple[Direction, str]] = []  # paths are relative to the environment
+    fingerprints: Fingerprints | None = None  # of all that comes in; the first release kept none
+    rewritten: list[str] = []  # files that came in, but hold the user's edits
+    # Filled in once every file is in place.
     after: list[str] = []
     files: list[str] = []  # all that came in
     finished_at: float = 0
+
+    @property
+    def creates_environment(self) -> bool:
+        return ("in", "pyvenv.cfg") in self.steps and ("out", "pyvenv.cfg") not in self.steps
 
     def work(self, environment: Path) -> Path:
         return environment / WORK_FOLDER / self.folder
 
     def shelf(self, environment: Path, step: int) -> Path:
         return self.work(environment) / "moved" / str(step)
+
+    def in_place_mark(self, environment: Path) -> Path:
+        return self.work(environment) / "in-place"
+
+    def steps_in_force(self, environment: Path, first: int = 0) -> Iterator[tuple[int, Direction, str]]:
+        """Those that a rollback has yet to reverse, the last first."""
+        for step, (direction, relative) in reversed(list(enumerate(self.steps))[first:]):
+            if os.path.lexists(self.shelf(environment, step)) == (direction == "out"):
+                yield step, direction, relative
 
 
 def read_journal(environment: Path, name: str) -> Journal | None:
@@ -54,55 +75,88 @@ def read_journal(environment: Path, name: str) -> Journal | None:
         journal = msgspec.json.decode(path.read_bytes(), type=Journal)
         paths = [Path(relative) for _direction, relative in journal.steps]
         inside = all(path.parts and not path.anchor and ".." not in path.parts for path in paths)
-        if journal.format == JOURNAL_FORMAT and re.fullmatch("[0-9a-f]+", journal.folder) and inside:
+        if journal.format == JOURNAL_FORMAT and FOLDER_NAME.fullmatch(journal.folder) and inside:
             return journal
-    raise Blocked(
+    raise _unreadable(path)
+
+
+def readable_journal(environment: Path, name: str) -> Journal | None:
+    with contextlib.suppress(Blocked):
+        return read_journal(environment, name)
+    return None
+
+
+def require_no_newer_journal(environment: Path) -> None:
+    """A change would overwrite it."""
+    for path in (environment / KEPT, environment / UNDER_WAY):
+        if has_newer_format(path, JOURNAL_FORMAT):
+            raise _unreadable(path)
+
+
+def continued_by(environment: Path, journal: Journal) -> Journal | None:
+    """The kept change, if `journal` adds to it. Their first steps are then the same."""
+    kept = readable_journal(environment, KEPT)
+    return kept if kept and kept.folder == journal.folder else None
+
+
+def cancel_half_moves(environment: Path, journal: Journal) -> None:
+    """Put the files of a move that was cut short back where they came from."""
+    for step, (direction, relative) in enumerate(journal.steps):
+        path, shelf = environment / relative, journal.shelf(environment, step)
+        merge(draft_beside(shelf, step), path)
+        if os.path.lexists(draft := draft_beside(path, step)):
+            merge(draft, shelf if direction == "out" else journal.work(environment) / f"dropped-{step}")
+
+
+def roll_back(environment: Path, journal: Journal) -> None:
+    """Safe to repeat, and to run on a journal whose last steps were never made. Renames need no free space."""
+    kept = continued_by(environment, journal)
+    drop_scratch(environment, journal)
+    for step, direction, relative in journal.steps_in_force(environment, len(kept.steps) if kept else 0):
+        path, shelf = environment / relative, journal.shelf(environment, step)
+        try:
+            if direction == "out":
+                if os.path.lexists(path):  # Bytecode, usually, that Python has written since.
+                    remove_tree(shelf.with_suffix(".since"))
+                    move(path, shelf.with_suffix(".since"), step)
+                move(shelf, path, step)
+            # Either way the shelf is filled, so that a repeat leaves alone what is then put back here.
+            elif os.path.lexists(path):
+                move(path, shelf, step)
+            else:
+                shelf.touch()
+        except (OSError, WizardError) as error:
+            raise _stuck(path, shelf, error) from error
+    patiently((environment / UNDER_WAY).unlink)
+    log.info("put %s back as it was", environment)
+
+
+def scratch_of(environment: Path, journal: Journal) -> list[Path]:
+    """All of a change's folder that undoing does not need."""
+    return [entry for entry in journal.work(environment).glob("*") if entry.name != "moved"]
+
+
+def drop_scratch(environment: Path, journal: Journal) -> None:
+    journal.in_place_mark(environment).unlink(missing_ok=True)
+    for entry in scratch_of(environment, journal):
+        delete(entry)
+
+
+def delete(entry: Path) -> None:
+    """Only for what is in the wizard's own work folder."""
+    if is_folder(entry):
+        remove_tree(entry)
+    else:
+        entry.unlink()
+
+
+def _unreadable(path: Path) -> Blocked:
+    return Blocked(
         "rollback-failed",
         _("An earlier change to this environment cannot be undone."),
         _("Its journal, {path}, is damaged or was written by a newer Paddle Wizard.", path=path),
         _("Update Paddle Wizard, or choose a new folder."),
     )
-
-
-def roll_back(environment: Path) -> Journal | None:
-    """Safe to repeat, and to run on a journal whose last steps were never made. It needs no free space."""
-    journal = read_journal(environment, UNDER_WAY)
-    if journal is None:
-        return None
-    drop_scratch(environment, journal)
-    for step, (direction, relative) in reversed(list(enumerate(journal.steps))):
-        path, shelf = environment / relative, journal.shelf(environment, step)
-        try:
-            if direction == "in" and not os.path.lexists(shelf):
-                # Either way the shelf is filled, so that a repeat leaves alone what is then put back here.
-                rename(path, shelf) if os.path.lexists(path) else shelf.touch()
-            elif direction == "out" and os.path.lexists(shelf):
-                if os.path.lexists(path):  # Bytecode, usually, that Python has written since.
-                    rename(path, shelf.with_suffix(".since"))
-                rename(shelf, path)
-        except (OSError, WizardError) as error:
-            raise _stuck(path, shelf, error) from error
-    patiently((environment / UNDER_WAY).unlink)
-    log.info("put %s back as it was", environment)
-    return journal
-
-
-def drop_scratch(environment: Path, journal: Journal) -> None:
-    """All of a change's folder that undoing does not need."""
-    for entry in journal.work(environment).glob("*"):
-        if entry.name != "moved":
-            remove_tree(entry) if entry.is_dir() else entry.unlink()
-
-
-def rename(source: Path, target: Path) -> None:
-    if not target.parent.is_dir():
-        target.parent.mkdir(parents=True)
-    try:
-        patiently(lambda: source.rename(target))
-    except OSError as error:
-        if is_locked(error):
-            raise file_in_use(source, error) from error
-        raise
 
 
 def _stuck(path: Path, shelf: Path, error: OSError | WizardError) -> WizardError:

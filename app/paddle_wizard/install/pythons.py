@@ -45,8 +45,8 @@ def install_python(archive: Path, name: str, monitor: Monitor, environment: Path
             top = entries[0] if len(entries) == 1 else draft
             if _python_in(top, monitor) is None:
                 raise _unusable(archive, _("The Python in it does not start on this computer."))
-            if os.path.lexists(place):  # It was damaged.
-                patiently(lambda: place.rename(draft.with_name("damaged")))
+            if os.path.lexists(place):  # It was damaged, but may hold packages of the user's.
+                patiently(lambda: place.rename(new_folder(parent / ".damaged") / name))
             patiently(lambda: top.rename(place))
         finally:
             remove_tree(drafts)

@@ -1,29 +1,67 @@
 """The files that belong to installed packages, as their own lists give them."""
 
+import base64
 import contextlib
 import csv
 import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from paddle_wizard.model.packages import InstalledPackage
+from paddle_wizard.system.files import files_under, is_folder
+from paddle_wizard.system.ownership import ANY_CONTENT, Fingerprints
 
+METADATA_ENDINGS = (".dist-info", ".egg-info")
 _ADDED_LATER = re.compile(r"\.(so(\.[0-9]+)*|dll|pth)$", re.IGNORECASE)
+
+
+class Entry(NamedTuple):
+    path: Path
+    sha256: str | None
+    size: int | None
+
+
+def entries_of(metadata: Path) -> list[Entry] | None:
+    """What a .dist-info or .egg-info lists. None if it keeps no list."""
+    for name, base in (("RECORD", metadata.parent), ("installed-files.txt", metadata)):
+        with contextlib.suppress(OSError, csv.Error):
+            lines = (metadata / name).read_text(encoding="utf-8", errors="surrogateescape").splitlines()
+            rows = csv.reader(lines) if name == "RECORD" else ([line] for line in lines)
+            return [_entry(base, *(*row, "", "")[:3]) for row in rows if row and row[0]]
+    return None
+
+
+def _entry(base: Path, name: str, digest: str, size: str) -> Entry:
+    encoded = re.fullmatch(r"sha256=([\w-]{43})=?", digest, re.ASCII)
+    sha256 = base64.urlsafe_b64decode(f"{encoded[1]}=").hex() if encoded else None
+    return Entry(Path(os.path.normpath(base / name)), sha256, int(size) if size.isdecimal() else None)
 
 
 def listed_files(package: InstalledPackage) -> dict[Path, int | None] | None:
     """Each file with its size, if that is given. None if the package keeps no list."""
-    for name, base in (("RECORD", package.metadata.parent), ("installed-files.txt", package.metadata)):
-        with contextlib.suppress(OSError, csv.Error):
-            lines = (package.metadata / name).read_text(encoding="utf-8", errors="surrogateescape").splitlines()
-            rows = csv.reader(lines) if name == "RECORD" else ([line] for line in lines)
-            return {
-                Path(os.path.normpath(base / row[0])): int(row[2]) if row[2:] and row[2].isdecimal() else None
-                for row in rows
-                if row and row[0]
-            }
-    return None
+    entries = entries_of(package.metadata)
+    return None if entries is None else {entry.path: entry.size for entry in entries}
+
+
+def as_installed(root: Path, metadata: Path) -> Fingerprints:
+    """A package's files as its installer left them, so that an edit shows. `metadata` lies under `root`."""
+    prefix = os.path.join(root, "")  # noqa: PTH118
+    has_hashes = (metadata / "RECORD").is_file() and not is_from_conda(metadata)
+    listed = {
+        (str(path).removeprefix(prefix).replace(os.sep, "/"), (sha256 or "") if has_hashes else ANY_CONTENT)
+        for path, sha256, _size in entries_of(metadata) or ()
+        if str(path).startswith(prefix)
+    }
+    return listed | {(name, ANY_CONTENT) for name in files_under(root, metadata.relative_to(root).as_posix())}
+
+
+def is_from_conda(metadata: Path) -> bool:
+    """Conda edits a package's files after RECORD is written."""
+    with contextlib.suppress(OSError):
+        return (metadata / "INSTALLER").read_bytes().strip() == b"conda"
+    return False
 
 
 def can_be_removed(package: InstalledPackage) -> bool:
@@ -71,12 +109,12 @@ def paths_to_remove(
         found: list[Path] = []
         whole = True
         for entry in sorted(folder.iterdir()):
-            is_folder = entry.is_dir() and not entry.is_symlink()
-            if entry in metadata or (entry in doomed and not is_folder):
+            if entry in metadata or (entry in doomed and not is_folder(entry)):
                 found.append(entry)
-            elif is_folder and entry.name == "__pycache__":
+            elif entry.name == "__pycache__" and is_folder(entry):
                 found += _bytecode(entry, doomed)
-            elif is_folder and entry in touched:
+                whole = whole and all(".pyc" in file.name for file in entry.iterdir())
+            elif entry in touched and is_folder(entry):
                 inside, all_of_it = collect(entry)
                 found += [entry] if all_of_it and entry not in fixtures else inside
                 whole = whole and all_of_it and entry not in fixtures
@@ -88,4 +126,16 @@ def paths_to_remove(
 
 
 def _bytecode(cache: Path, doomed: set[Path]) -> Iterator[Path]:
-    return (file for file in cache.iterdir() if cache.parent / f"{file.name.partition('.')[0]}.py" in doomed)
+    return (file for file in cache.glob("*.pyc") if cache.parent / f"{file.name.partition('.')[0]}.py" in doomed)
+
+
+def metadata_folders(environment: Path) -> list[Path]:
+    """Found without running the environment's Python."""
+    folders = [*environment.glob("lib*/python*/site-packages"), environment / "Lib/site-packages"]
+    found = (entry for folder in folders for entry in folder.glob("*-info") if entry.suffix in METADATA_ENDINGS)
+    # The shortest path to each, since lib64 may be a link to lib.
+    return list({entry.name: entry for entry in sorted(found, key=lambda entry: -len(str(entry)))}.values())
+
+
+def installed_now(environment: Path) -> list[str]:
+    return sorted(folder.name for folder in metadata_folders(environment))

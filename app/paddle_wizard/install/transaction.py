@@ -1,202 +1,184 @@
 """Changes an environment so that the change can always be taken back.
 
-Every step is a rename inside the environment's folder, written to a journal before it is made.
-What is removed moves into the work folder, and what is added moves out of it. Undoing is the same
-renames backwards, which needs no network, no free space and almost no time.
+Every step is a move inside the environment's folder, written to a journal before it is made. What is removed
+moves into the work folder, and what is added moves out of it. Undoing is the same moves backwards.
 """
 
 import contextlib
 import os
 import secrets
-import time
-from collections.abc import Iterable, Iterator, Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
-from paddle_wizard.install import environments
-from paddle_wizard.install.journal import (
-    JOURNAL_FORMAT,
-    KEPT,
-    UNDER_WAY,
-    Journal,
-    drop_scratch,
-    read_journal,
-    rename,
-    roll_back,
-)
-from paddle_wizard.install.kept import files_brought_in, installed_now, require_undoable
-from paddle_wizard.install.lock import hold_lock
-from paddle_wizard.model.errors import Blocked
-from paddle_wizard.model.packages import WORK_FOLDER
+from paddle_wizard.install import environments, recovery
+from paddle_wizard.install.harm import brought_in, require_undoable
+from paddle_wizard.install.journal import JOURNAL_FORMAT, UNDER_WAY, Direction, Journal, require_no_newer_journal
+from paddle_wizard.install.moves import move
+from paddle_wizard.install.records import METADATA_ENDINGS, entries_of, installed_now, metadata_folders
+from paddle_wizard.model.errors import Blocked, WizardError
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.system.files import patiently, remove_empty_folders, remove_tree, write_atomically
+from paddle_wizard.model.text import _
+from paddle_wizard.system.files import (
+    files_under,
+    is_folder,
+    new_folder,
+    remove_empty_folders,
+    write_atomically,
+)
+from paddle_wizard.system.ownership import (
+    Fingerprints,
+    Unreviewed,
+    fingerprint,
+    fingerprints_of,
+    foreign,
+    is_bytecode,
+    require_no_links,
+)
 
 
 class Transaction:
-    def __init__(self, environment: Path, monitor: Monitor, new_folders: int = 0) -> None:
+    def __init__(self, environment: Path, journal: Journal, agreed: Fingerprints, monitor: Monitor) -> None:
         self.environment = environment
-        self._monitor = monitor
-        # A fresh name, since the uv of a killed wizard may still be writing to the last one.
-        self._journal = Journal(JOURNAL_FORMAT, secrets.token_hex(2), new_folders, installed_now(environment))
-        while os.path.lexists(self._journal.work(environment)):
-            self._journal.folder = secrets.token_hex(2)
-        self.work = self._journal.work(environment)
+        self._journal, self._monitor = journal, monitor
+        self._first_step = len(journal.steps)
+        self._own = environments.own_files(environment)
+        self._agreed = set(agreed)
+        self._in_place = False
+        self.work = journal.work(environment)
         self.staged = self.work / "new"
-        (self.work / "moved").mkdir(parents=True)
+        (self.work / "moved").mkdir(parents=True, exist_ok=True)
 
-    def expect_created(self, names: Iterable[str]) -> None:
-        """Another program is about to create these in the environment; undoing must take them away."""
-        self._record("in", [self.environment / name for name in names if not os.path.lexists(self.environment / name)])
+    def move_in(self, staged: Path, remove: Sequence[Path] = (), agreed: Fingerprints | None = None) -> None:
+        """Take `remove` away, and merge a folder under `work` into the environment. Each call needs its own folder.
 
-    def set_aside(self, paths: Sequence[Path]) -> None:
-        for step, path in enumerate(paths, start=self._record("out", paths)):
-            self._monitor.check()
-            rename(path, self._journal.shelf(self.environment, step))
+        `agreed` adds to the files that may go. Any other that is in the way stops this before its first step.
+        """
+        root = self.environment
+        self._follow_own_links(staged)
+        incoming = _staged_fingerprints(staged)
+        removed = [path.relative_to(root).as_posix() for path in remove]
+        replaced = [name for name in _merge(staged, root, "") if os.path.lexists(root / name)]
+        require_no_links(root, [*removed, *(name for name, _fingerprint in incoming)])
+        self._journal.fingerprints = known = (self._journal.fingerprints or set()) | incoming
+        going = (name for relative in {*removed, *replaced} for name in files_under(root, relative))
+        if unreviewed := foreign(root, going, known | self._own | self._agreed | (agreed or set())):
+            raise Unreviewed(root, unreviewed)
 
-    def move_in(self, staged: Path) -> None:
-        """Merge a folder under `work` into the environment. Each call needs a folder of its own."""
-        # One top folder at a time, since lib64 may be a link to lib.
-        for top in sorted(staged.iterdir()):
-            moves = list(_merge(top, self.environment / top.name))
-            self.set_aside([target for _source, target in moves if os.path.lexists(target)])
-            self._record("in", [target for _source, target in moves])
-            for source, target in moves:
-                self._monitor.check()
-                rename(source, target)
+        # A package's metadata goes first and comes last, so that half a package never counts as installed.
+        self._make("out", sorted(removed, key=lambda name: not name.endswith(METADATA_ENDINGS)))
+        arriving = sorted(_merge(staged, root, ""), key=lambda name: name.endswith(METADATA_ENDINGS))
+        self._make("out", [name for name in arriving if os.path.lexists(root / name)])
+        self._make("in", arriving, staged)
+
+    def rewrite(self, contents: Mapping[Path, bytes]) -> None:
+        """Give files a content that was made from their present one, so that the user's edits are still in it."""
+        staged = new_folder(self.work)
+        names = [path.relative_to(self.environment).as_posix() for path in contents]
+        for name, (path, content) in zip(names, contents.items(), strict=True):
+            (staged / name).parent.mkdir(parents=True, exist_ok=True)
+            (staged / name).write_bytes(content)
+            shutil.copymode(path, staged / name)
+        self._journal.rewritten += foreign(self.environment, names, self._own | (self._journal.fingerprints or set()))
+        self.move_in(staged, agreed=fingerprints_of(self.environment, names))
+
+    def all_in_place(self) -> None:
+        """Call it after the last move and before a long test, so that a kill during the test keeps the change."""
+        if len(self._journal.steps) > self._first_step and not self._in_place:
+            recovery.mark_in_place(self.environment, self._journal)
+            self._in_place = True
 
     def commit(self) -> None:
         """A change without steps leaves the one before it to be undone."""
-        environment, journal = self.environment, self._journal
-        if journal.steps:
-            journal.after, journal.files = installed_now(environment), files_brought_in(environment, journal)
-            journal.finished_at = time.time()
-            write_atomically(environment / UNDER_WAY, msgspec.json.encode(journal))
-            environments.note(environment, journal.files, journal.new_folders)
-            patiently(lambda: (environment / UNDER_WAY).replace(environment / KEPT))
+        self.all_in_place()
+        if self._in_place:
+            recovery.commit(self.environment, self._journal)
 
-    def join_the_last(self) -> None:
-        """Commit so that one undo takes back this change and the one before it. Only additions can join."""
-        environment, journal, last = self.environment, self._journal, _kept(self.environment)
-        if last is None or last.after != journal.before or {direction for direction, _path in journal.steps} != {"in"}:
-            self.commit()
+    def _follow_own_links(self, staged: Path) -> None:
+        """In a venv lib64 is a link to lib, and some Pythons install through it."""
+        if is_folder(staged / "lib64") and (self.environment / "lib64").resolve() == self.environment.resolve() / "lib":
+            (staged / "lib").mkdir(exist_ok=True)
+            for name in list(_merge(staged / "lib64", staged / "lib", "")):
+                (staged / "lib64" / name).replace(staged / "lib" / name)
+            shutil.rmtree(staged / "lib64")
+
+    def _make(self, direction: Direction, names: Sequence[str], staged: Path | None = None) -> None:
+        if not names:
             return
-        added = files_brought_in(environment, journal)
-        environments.note(environment, added)
-        # A kill after this line leaves the additions as if the user had made them.
-        patiently((environment / UNDER_WAY).unlink)
-        last.steps += journal.steps
-        last.after, last.files = installed_now(environment), sorted({*last.files, *added})
-        write_atomically(environment / KEPT, msgspec.json.encode(last))
-
-    def _record(self, direction: Literal["in", "out"], paths: Sequence[Path]) -> int:
-        """Returns the number of the first new step."""
-        first = len(self._journal.steps)
-        if paths:
-            if first == 0:
-                environments.note(self.environment)
-            self._journal.steps += [(direction, path.relative_to(self.environment).as_posix()) for path in paths]
-            write_atomically(self.environment / UNDER_WAY, msgspec.json.encode(self._journal))
-        return first
+        journal, first = self._journal, len(self._journal.steps)
+        if first == self._first_step:
+            environments.note(self.environment)
+        journal.steps += [(direction, name) for name in names]
+        write_atomically(self.environment / UNDER_WAY, msgspec.json.encode(journal))
+        for step, name in enumerate(names, start=first):
+            self._monitor.check()
+            if staged:
+                move(staged / name, self.environment / name, step)
+            else:
+                move(self.environment / name, journal.shelf(self.environment, step), step)
 
 
 @contextlib.contextmanager
-def transaction(environment: Path, monitor: Monitor, *, joins_the_last: bool = False) -> Iterator[Transaction]:
-    """Keep the changes if the block ends normally, and undo them if it raises."""
+def transaction(
+    environment: Path, monitor: Monitor, agreed: Fingerprints | None = None, *, joins_the_last: bool = False
+) -> Iterator[Transaction]:
+    """Keep the changes if the block ends normally, and undo them if it raises.
+
+    `agreed` holds the files that a review named. With `joins_the_last`, one undo takes back both changes.
+    """
     new_folders = sum(not folder.exists() for folder in (environment, *environment.parents))
     try:
-        with exclusive(environment):
-            roll_back(environment)
+        with recovery.exclusive(environment):
+            require_no_newer_journal(environment)
+            recovery.end_interrupted(environment)
+            recovery.tidy(environment)
+            journal = (joins_the_last and _continuing(environment)) or _new_journal(environment, new_folders)
             try:
-                change = Transaction(environment, monitor, new_folders)
+                change = Transaction(environment, journal, agreed or set(), monitor)
                 yield change
-                change.join_the_last() if joins_the_last else change.commit()
+                change.commit()
             finally:
-                roll_back(environment)
+                if kept_work := recovery.roll_back_or_keep(environment):
+                    raise WizardError("changed-since", _("The change was stopped, but not taken back."), kept_work)
     finally:
         remove_empty_folders(environment, new_folders)
 
 
-def recover(environment: Path) -> bool:
-    """Finish what a killed wizard left: its change, or its undo, is rolled back. True if there was one."""
-    kept = _kept(environment)
-    untidy = kept and any(entry.name != "moved" for entry in kept.work(environment).glob("*"))
-    if not (untidy or _leftovers(environment) or _is_empty(environment / WORK_FOLDER)):
-        return False
-    with exclusive(environment):
-        journal = roll_back(environment)
-    remove_empty_folders(environment, journal.new_folders if journal else 0)
-    return journal is not None
+def _new_journal(environment: Path, new_folders: int) -> Journal:
+    # A fresh name, since the uv of a killed wizard may still be writing to the last one.
+    journal = Journal(JOURNAL_FORMAT, secrets.token_hex(2), new_folders, installed_now(environment), [], set())
+    while os.path.lexists(journal.work(environment)):
+        journal.folder = secrets.token_hex(2)
+    return journal
 
 
-def undo(environment: Path) -> None:
-    """Take back the last completed change."""
-    with exclusive(environment):
-        journal = require_undoable(environment)
-        patiently(lambda: (environment / KEPT).replace(environment / UNDER_WAY))
-        roll_back(environment)
-    remove_empty_folders(environment, journal.new_folders)
-
-
-@contextlib.contextmanager
-def exclusive(environment: Path) -> Iterator[None]:
-    """Hold the work folder, and tidy it afterwards. This also stops a wizard with another PADDLE_WIZARD_HOME."""
-    work = environment / WORK_FOLDER
-    work.mkdir(parents=True, exist_ok=True)
-    busy = False
-    try:
-        with contextlib.ExitStack() as stack:
-            try:
-                stack.enter_context(hold_lock(work / "lock", environment))
-            except Blocked:
-                busy = True
-                raise
-            stack.callback(_tidy, environment)
-            yield
-    finally:
-        # Windows cannot delete the lock file while it is held.
-        if not busy:
-            with contextlib.suppress(OSError):
-                (work / "lock").unlink(missing_ok=True)
-                work.rmdir()
-
-
-def _tidy(environment: Path) -> None:
-    # While the journal exists, the folder holds the user's own files.
-    if not os.path.lexists(environment / UNDER_WAY):
-        with contextlib.suppress(OSError):
-            if kept := _kept(environment):
-                drop_scratch(environment, kept)
-            for entry in _leftovers(environment):
-                if entry.name != "lock":
-                    remove_tree(entry) if entry.is_dir() else entry.unlink()
-
-
-def _leftovers(environment: Path) -> list[Path]:
-    """All in the work folder that is not the kept change."""
-    work, kept = environment / WORK_FOLDER, _kept(environment)
-    if not os.path.isdir(work):  # noqa: PTH112
-        return []
-    if os.path.lexists(environment / KEPT) and kept is None and not os.path.lexists(environment / UNDER_WAY):
-        return []  # A newer wizard's, perhaps, whose folder cannot be told from the rest.
-    return [entry for entry in work.iterdir() if not (kept and entry in (environment / KEPT, kept.work(environment)))]
-
-
-def _is_empty(folder: Path) -> bool:
-    return os.path.isdir(folder) and not any(folder.iterdir())  # noqa: PTH112
-
-
-def _kept(environment: Path) -> Journal | None:
+def _continuing(environment: Path) -> Journal | None:
     with contextlib.suppress(Blocked):
-        return read_journal(environment, KEPT)
+        last = require_undoable(environment)
+        if last.after == installed_now(environment):
+            return replace(last, fingerprints=brought_in(environment, last), finished_at=0)
     return None
 
 
-def _merge(source: Path, target: Path) -> Iterator[tuple[Path, Path]]:
-    """The fewest renames that put everything in `source` into `target`."""
-    if source.is_dir() and target.is_dir():
-        for child in sorted(source.iterdir()):
-            yield from _merge(child, target / child.name)
-    else:
-        yield source, target
+def _staged_fingerprints(staged: Path) -> Fingerprints:
+    """Where a package's own list fits a file, that spares reading gigabytes."""
+    listed = {str(entry.path): entry for folder in metadata_folders(staged) for entry in entries_of(folder) or ()}
+
+    def of(path: Path) -> str:
+        entry = listed.get(str(path))
+        return entry.sha256 if entry and entry.sha256 and entry.size == path.lstat().st_size else fingerprint(path)
+
+    return {(name, of(staged / name)) for name in files_under(staged, "") if not is_bytecode(name)}
+
+
+def _merge(source: Path, target: Path, relative: str) -> Iterator[str]:
+    """The fewest paths whose moving puts everything in `source` into `target`."""
+    for entry in sorted(os.listdir(source / relative)):  # noqa: PTH208
+        name = f"{relative}/{entry}".removeprefix("/")
+        if is_folder(source / name) and is_folder(target / name):
+            yield from _merge(source, target, name)
+        else:
+            yield name

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import errno
 import hashlib
+import json
 import os
 import shutil
 import stat
@@ -19,6 +20,7 @@ T = TypeVar("T")
 # A virus scanner opens each new file for a moment, and Windows then refuses to move or delete it.
 LOCK_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
 _WINDOWS_LOCKED = (5, 32, 33)
+_JUNCTION = 0xA0000003
 
 
 def is_locked(error: BaseException) -> bool:
@@ -107,11 +109,34 @@ def new_folder(parent: Path) -> Path:
     return folder
 
 
+def is_link(path: Path) -> bool:
+    """A symbolic link, or one of Windows' junctions."""
+    with contextlib.suppress(OSError):
+        status = path.lstat()
+        return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+    return False
+
+
+def is_folder(path: Path) -> bool:
+    """A real one, not a link to one."""
+    return os.path.isdir(path) and not is_link(path)  # noqa: PTH112
+
+
+def has_newer_format(path: Path, known: int) -> bool:
+    """Whether a JSON file, or its first line, says that a later release wrote it. Such a file is never overwritten."""
+    with contextlib.suppress(OSError):
+        content = path.read_bytes()
+        for text in (content, content.partition(b"\n")[0]):
+            with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+                return bool(json.loads(text)["format"] > known)
+    return False
+
+
 def files_under(root: Path, relative: str) -> Iterator[str]:
     """The file, or all files in the folder, relative to `root` and with forward slashes. Links count as files."""
     path = root / relative
-    if path.is_dir() and not path.is_symlink():
-        for entry in os.scandir(path):
+    if is_folder(path):
+        for entry in list(os.scandir(path)):
             name = f"{relative}/{entry.name}".removeprefix("/")
             yield from files_under(root, name) if entry.is_dir(follow_symlinks=False) else [name]
     elif os.path.lexists(path):

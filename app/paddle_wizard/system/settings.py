@@ -1,6 +1,7 @@
 """What the window remembers between runs."""
 
 import contextlib
+import itertools
 import logging
 from pathlib import Path
 from typing import Literal
@@ -39,7 +40,8 @@ def remember(**changes: object) -> None:
     with contextlib.suppress(OSError, UnicodeError):
         if settings is None and _path().exists():
             # Damaged, or from a newer wizard: either way it is the user's, and is kept.
-            _path().replace(_path().with_suffix(".unread.json"))
+            names = (_path().with_suffix(f".unread{number or ''}.json") for number in itertools.count())
+            _path().rename(next(name for name in names if not name.exists()))
         write_atomically(_path(), msgspec.json.format(msgspec.json.encode(replace(settings or Settings(), **changes))))
 
 

@@ -39,6 +39,7 @@ from paddle_wizard.planning.situation import Wheels
 from paddle_wizard.system import disk, folders
 from paddle_wizard.system.carried import portable_wizard
 from paddle_wizard.system.files import write_atomically
+from paddle_wizard.system.ownership import Unreviewed, replacement_notices
 from paddle_wizard.workflow import pythons
 from paddle_wizard.workflow.choose import departures, require_fit, selected, settle
 from paddle_wizard.workflow.fetch import fetch
@@ -51,6 +52,7 @@ class BundleRequest(msgspec.Struct, frozen=True):
     machine: Machine  # the one that has no network
     choices: Choices
     sources: Sources
+    replaces: frozenset[tuple[str, str]] = frozenset()  # files of the user's that were found to be in the way
 
 
 class BundleProposal(msgspec.Struct, frozen=True):
@@ -86,6 +88,8 @@ def make_bundle(request: BundleRequest, monitor: Monitor, confirm: Callable[[Bun
             return write_bundle(proposal, cache, monitor)
         except WheelMisfit as misfit:
             known = misfit.wheels
+        except Unreviewed as unreviewed:
+            request = replace(request, replaces=request.replaces | unreviewed.files)
 
 
 def propose_bundle(request: BundleRequest, cache: Cache, monitor: Monitor, known: Wheels) -> BundleProposal:
@@ -103,7 +107,7 @@ def propose_bundle(request: BundleRequest, cache: Cache, monitor: Monitor, known
         raise _no_python(first.python)
     runner = given or _any_python(sources, cache, monitor)
 
-    with contextlib.closing(Http(monitor, sources)) as http, cache.scratch() as scratch:
+    with contextlib.closing(Http(monitor, sources)) as http, cache.in_use(), cache.scratch() as scratch:
         resolver = Resolver(http, sources.indexes, scratch)
         locator = Locator(http, sources, resolver)
         found: list[WheelFile] = []
@@ -127,7 +131,7 @@ def propose_bundle(request: BundleRequest, cache: Cache, monitor: Monitor, known
 
     planned = selection.interpreter.version if selection.interpreter else None
     python = next((build for build in builds if build.version == planned), None)
-    notices = list(departures(first, selection, plan))
+    notices = [*departures(first, selection, plan), *replacement_notices(request.output, set(request.replaces))]
     if python is None:
         notices.append(
             _(
@@ -144,6 +148,11 @@ def propose_bundle(request: BundleRequest, cache: Cache, monitor: Monitor, known
 
 
 def write_bundle(proposal: BundleProposal, cache: Cache, monitor: Monitor) -> Outcome:
+    with cache.in_use():
+        return _write_bundle(proposal, cache, monitor)
+
+
+def _write_bundle(proposal: BundleProposal, cache: Cache, monitor: Monitor) -> Outcome:
     request, selection = proposal.request, selected(proposal.plan)
     build, read = selection.build, proposal.wheels[selection.listed]
     archives = [pythons.fetch_archive(proposal.python, request.sources, cache, monitor)] if proposal.python else []
@@ -164,7 +173,9 @@ def write_bundle(proposal: BundleProposal, cache: Cache, monitor: Monitor) -> Ou
         files=tuple(map(bundle_writer.entry_for, files)),
     )
     same_kind = manifest.platform == f"{host.detect_os().name}-{cpu.detect_arch()}"
-    bundle_writer.write_bundle(request.output, manifest, files, portable_wizard() if same_kind else [], monitor)
+    bundle_writer.write_bundle(
+        request.output, manifest, files, portable_wizard() if same_kind else [], set(request.replaces), monitor
+    )
     return Outcome("ok", 0, plan=proposal.plan, files=tuple(files), notices=proposal.notices)
 
 

@@ -15,6 +15,7 @@ from paddle_wizard.downloads.uv_errors import Unsolvable
 from paddle_wizard.install import placement, records, steps
 from paddle_wizard.install.cudnn_choice import Need, accept_cudnn
 from paddle_wizard.install.lock import lock_environment
+from paddle_wizard.install.package_files import replaced_by
 from paddle_wizard.install.placement import GpuPaddle
 from paddle_wizard.install.selftest import prove_libraries
 from paddle_wizard.install.transaction import transaction
@@ -27,6 +28,7 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.system import disk, folders
+from paddle_wizard.system.ownership import Unreviewed, fingerprints_of, replacement_notices
 from paddle_wizard.workflow import toolkit
 from paddle_wizard.workflow.fetch import additions, fetch
 from paddle_wizard.workflow.finish import place_libraries
@@ -52,15 +54,17 @@ def place_cudnn(
     path = environment_folder(path)
     disk.require_writable(folders.cache())
     cache = Cache(folders.cache()).for_environment(path)
-    with lock_environment(path), cache.scratch() as scratch:
+    with lock_environment(path), cache.in_use(), cache.scratch() as scratch:
         paddle = _gpu_paddle(existing_environment(path, monitor))
         need = need_of(paddle.cuda, paddle.facts.cudnn)
         if toolkit_root and source:
             toolkit.require_usable(toolkit_root, need, path, source)
             cudnn = accept_cudnn(source, need, scratch, monitor)
-            confirm(CudnnReview(cudnn, toolkit.files_for(cudnn, toolkit_root), (), tuple(need.notices(cudnn))))
-            placed, notice = toolkit.copy_into(toolkit_root, cudnn, monitor)
-            return _proven(paddle.environment, Outcome("ok", 0, placed=placed, notices=(notice,)), monitor)
+            files, replaced = toolkit.files_for(cudnn, toolkit_root)
+            notices = (*need.notices(cudnn), *replacement_notices(toolkit_root, replaced))
+            confirm(CudnnReview(cudnn, files, (), notices))
+            placed, notice = toolkit.copy_into(toolkit_root, cudnn, replaced, monitor)
+            return _proven(paddle.environment, Outcome("ok", 0, placed=placed, notices=(*notices, notice)), monitor)
         disk.require_writable(paddle.package.metadata.parent)
         supplied = accept_cudnn(source, need, scratch, monitor) if source else None
         if not supplied and paddle.is_paddle2 and any(paddle.cudnn_folder.glob("*cudnn*")):
@@ -113,23 +117,34 @@ def _into_environment(
         notices.append(load_libraries().licence_notice)
     installed = {package.name: package.version for package in environment.packages if not package.inherited}
     changes = tuple(replace(change, old=installed.get(change.name)) for change in changes)
-    own = tuple(placement.guided(cudnn, paddle.cudnn_folder)[0]) if cudnn else ()
-    confirm(CudnnReview(cudnn, own, changes, tuple(notices)))
-
+    own, stale = placement.guided(cudnn, paddle.cudnn_folder) if cudnn else ([], [])
+    if not paddle.trust_own_cudnn:
+        stale = list(paddle.cudnn_folder.glob("*cudnn*"))
+    path = environment.path
+    agreed = replaced_by(path, own, stale) | fingerprints_of(path, steps.edited_files(environment, changes))
     download = sum(wheel.size or 0 for wheel in wheels)
     copied = sum(file.source.stat().st_size for file in own if not file.as_link)
-    # NVIDIA's wheels unpack to under twice their size.
-    disk.require_space([(environment.path, 2 * download + copied)])
-    files = fetch(wheels, sources, cache, monitor)
-    with transaction(environment.path, monitor) as change:
-        if files:
-            monitor.step(_("Unpacking"))
-            steps.unpack(change, environment, files, monitor)
-            steps.swap_in(change, environment, changes)
-            environment = inspect_environment(environment.path, monitor)
-        placed = tuple(place_libraries(change, paddle._replace(environment=environment), cudnn, monitor))
-        outcome = Outcome("ok", 0, changes=changes, files=tuple(files), notices=tuple(notices), placed=placed)
-        outcome = _proven(environment, outcome, monitor)
+
+    while True:
+        said = (*notices, *replacement_notices(path, agreed))
+        confirm(CudnnReview(cudnn, tuple(own), changes, said))
+        # NVIDIA's wheels unpack to under twice their size.
+        disk.require_space([(path, 2 * download + copied)])
+        files = fetch(wheels, sources, cache, monitor)
+        try:
+            with transaction(path, monitor, agreed) as change:
+                if files:
+                    monitor.step(_("Unpacking"))
+                    steps.unpack(change, environment, files, monitor)
+                    steps.swap_in(change, environment, changes)
+                now = inspect_environment(path, monitor) if files else environment
+                placed = tuple(place_libraries(change, paddle._replace(environment=now), cudnn, monitor))
+                change.all_in_place()
+                outcome = Outcome("ok", 0, changes=changes, files=tuple(files), notices=said, placed=placed)
+                outcome = _proven(now, outcome, monitor)
+            break
+        except Unreviewed as unreviewed:
+            agreed |= unreviewed.files
     if cudnn is None and outcome.status != "ok":
         first, *others = outcome.diagnoses
         by_hand = _("{advice} and give it to paddle-wizard cudnn --from.", advice=need.advice)

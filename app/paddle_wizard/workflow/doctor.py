@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from paddle_wizard.detect.environment import environment_folder, inspect_environment
 from paddle_wizard.install.placement import gpu_paddle
+from paddle_wizard.install.recovery import recover
 from paddle_wizard.install.selftest import STAGE_SECONDS, run_selftest
-from paddle_wizard.install.transaction import recover
 from paddle_wizard.model.errors import BadInput, Blocked, Cancelled, Diagnosis
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import Outcome, SelfTest

@@ -32,6 +32,7 @@ def finish(proposal: Proposal, change: Transaction, monitor: Monitor) -> SelfTes
     if on_gpu := placement.gpu_paddle(environment) if selection.build.is_gpu else None:
         place_libraries(change, on_gpu, request.cudnn, monitor)
     mend_visual_cpp(change, monitor)
+    change.all_in_place()
     card = selection.card
     chosen = request.choices.gpu is not None or any(check.id == "other-gpu" for check in proposal.plan.checks)
     return run_selftest(

@@ -15,7 +15,7 @@ from paddle_wizard.install.changes import PADDLES
 from paddle_wizard.install.jupyter import remember_kernel
 from paddle_wizard.install.lock import lock_environment
 from paddle_wizard.install.transaction import transaction
-from paddle_wizard.model.errors import WizardError
+from paddle_wizard.model.errors import Blocked, WizardError
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import resource
@@ -96,11 +96,18 @@ def run_example(environment: Environment, code: str, monitor: Monitor) -> str:
 def add_jupyter_kernel(path: Path, sources: Sources, monitor: Monitor) -> str:
     """Install ipykernel and register it for this user. Returns the name that Jupyter shows."""
     cache = Cache(folders.cache()).for_environment(path)
-    with lock_environment(path):
+    with lock_environment(path), cache.in_use():
         environment = existing_environment(path, monitor)
         metadata = next(package.metadata for package in environment.packages if package.name in PADDLES)
         paddle = facts_of_files(metadata.parent, metadata / "METADATA")
         changes, wheels = additions(environment, paddle, ["ipykernel"], sources, cache, monitor)
+        if changed := [change.name for change in changes if change.old]:
+            raise Blocked(
+                "dependency-conflict",
+                _("The Jupyter kernel could not be added."),
+                _("It would change these packages: {names}.", names=", ".join(changed)),
+                _("To review that change first, run: paddle-wizard install --env FOLDER --with ipykernel"),
+            )
         if files := fetch(wheels, sources, cache, monitor):
             with transaction(path, monitor, joins_the_last=True) as change:
                 monitor.step(_("Installing"))

@@ -18,6 +18,7 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.planning.situation import Wheels
 from paddle_wizard.system import disk, folders
+from paddle_wizard.system.ownership import Unreviewed, names_in
 from paddle_wizard.workflow.choose import require_fit
 from paddle_wizard.workflow.fetch import fetch
 from paddle_wizard.workflow.finish import finish
@@ -41,12 +42,16 @@ def install(request: Request, monitor: Monitor, confirm: Callable[[Proposal], No
                 return carry_out(proposal, cache, monitor)
             except WheelMisfit as misfit:
                 known = misfit.wheels
+            except Unreviewed as unreviewed:
+                request = replace(request, in_the_way=(*request.in_the_way, *names_in(unreviewed.files)))
 
 
 def carry_out(proposal: Proposal, cache: Cache, monitor: Monitor) -> Outcome:
     environment = proposal.environment
     cache = cache.for_environment(environment.path)
     with working_on(proposal.request), contextlib.ExitStack() as scratch:
+        lease = scratch.enter_context(contextlib.ExitStack())
+        lease.enter_context(cache.in_use())
         head_start = HeadStart(proposal.python.path, environment.path, scratch.enter_context(cache.scratch()))
         scratch.callback(head_start.close)
         # Those at hand too, since the review may have been open for a long time.
@@ -57,10 +62,11 @@ def carry_out(proposal: Proposal, cache: Cache, monitor: Monitor) -> Outcome:
             monitor.step(_("Unpacking"))
         disk.require_space([(environment.path, sum(map(size_unpacked, set(files) - set(head_start.begun()))))])
         # The self-test is inside, so that Cancel during it still puts everything back.
-        with transaction(environment.path, monitor) as change:
+        with transaction(environment.path, monitor, proposal.replaces) as change:
             _require_unchanged(proposal, monitor)
             if files:
                 _install(proposal, files, change, head_start, monitor)
+            lease.close()
             selftest = finish(proposal, change, monitor)
     # What the review downloaded is not an earlier download.
     files = [at_hand.get(file.wheel, file) for file in files]

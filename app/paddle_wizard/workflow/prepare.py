@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -21,9 +22,11 @@ from paddle_wizard.downloads.uv_errors import Unsolvable
 from paddle_wizard.downloads.wheel_facts import facts_of_files
 from paddle_wizard.install import records
 from paddle_wizard.install.changes import OWNERS_OF_PADDLE, plan_changes
+from paddle_wizard.install.journal import require_no_newer_journal
 from paddle_wizard.install.lock import lock_environment
 from paddle_wizard.install.placement import gpu_paddle, still_needed
-from paddle_wizard.install.transaction import recover
+from paddle_wizard.install.recovery import recover
+from paddle_wizard.install.steps import edited_files
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.machine import Interpreter, Machine
 from paddle_wizard.model.outcome import PlanBlocked
@@ -39,6 +42,7 @@ from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.pythons import with_obtainable
 from paddle_wizard.planning.situation import Wheels
 from paddle_wizard.system import disk, folders
+from paddle_wizard.system.ownership import fingerprints_of, replacement_notices
 from paddle_wizard.workflow import from_bundle, pythons
 from paddle_wizard.workflow.choose import departures, selected, settle
 from paddle_wizard.workflow.preflight import try_driver, with_checks
@@ -73,8 +77,9 @@ def prepare(
     monitor.step(_("Looking at the folder"))
     path = environment_folder(request.environment)
     cache = cache.for_environment(path)
-    with working_on(request), cache.scratch() as scratch:
-        notices = [_("An earlier install here was interrupted. It has been undone.")] if recover(path) else []
+    with working_on(request), cache.in_use(), cache.scratch() as scratch:
+        notices = list(filter(None, [recover(path)]))
+        require_no_newer_journal(path)
         environment = inspect_environment(path, monitor)
         for folder in {path, *(p.metadata.parent for p in environment.packages if not p.inherited)}:
             disk.require_writable(folder)
@@ -128,6 +133,9 @@ def prepare(
     to_download = tuple(wheel for wheel, file in cached.items() if file is None)
     disk_bytes = round(_DISK_MARGIN * ((paddle.unpacked_bytes if found else 0) + sum(map(_unpacked_guess, others))))
     disk.require_space([(path, disk_bytes), (cache.root, sum(map(cache.still_to_fetch, to_download)))])
+    in_the_way = (name for name in request.in_the_way if os.path.lexists(path / name))
+    replaces = fingerprints_of(path, [*in_the_way, *edited_files(environment, changes)])
+    notices += replacement_notices(path, replaces)
     log.info("%s\n%s", plan, changes)
     return Proposal(
         request=request,
@@ -142,6 +150,7 @@ def prepare(
         at_hand=tuple(file for file in cached.values() if isinstance(file, VerifiedFile)),
         to_download=to_download,
         disk_bytes=disk_bytes,
+        replaces=replaces,
         notices=(*notices, *departures(first, selection, plan)),
         needs_consent=first.build.is_gpu and not selection.build.is_gpu,
     )

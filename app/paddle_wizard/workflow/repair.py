@@ -15,6 +15,7 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 from paddle_wizard.planning.situation import Wheels
 from paddle_wizard.support.findings import Finding
+from paddle_wizard.system.ownership import Unreviewed, names_in
 from paddle_wizard.workflow.doctor import Examination, examine
 from paddle_wizard.workflow.install import carry_out
 from paddle_wizard.workflow.prepare import prepare, working_on
@@ -59,6 +60,8 @@ def repair(
                 return carry_out_repair(examination, proposal, cache, monitor)
             except WheelMisfit as misfit:
                 known = misfit.wheels
+            except Unreviewed as unreviewed:
+                request = replace(request, in_the_way=(*request.in_the_way, *names_in(unreviewed.files)))
 
 
 def propose_repair(

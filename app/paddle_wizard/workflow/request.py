@@ -12,6 +12,7 @@ from paddle_wizard.model.plan import Choices, Plan, Selection
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.planning.situation import Wheels
+from paddle_wizard.system.ownership import Fingerprints
 
 
 class Request(Struct, frozen=True):
@@ -23,6 +24,7 @@ class Request(Struct, frozen=True):
     cudnn: Cudnn | None = None  # the user's own, in place of NVIDIA's wheel
     reinstall: tuple[str, ...] = ()  # installed packages to put in afresh
     bundle: Path | None = None  # an offline bundle, which takes the place of all sources
+    in_the_way: tuple[str, ...] = ()  # files of the user's that an earlier try would have replaced
 
 
 class Proposal(Struct, frozen=True):
@@ -40,6 +42,7 @@ class Proposal(Struct, frozen=True):
     at_hand: tuple[VerifiedFile, ...]
     to_download: tuple[WheelFile, ...]
     disk_bytes: int
+    replaces: Fingerprints  # files of the user's, which the notices name
     notices: tuple[Message, ...]
     # The GPU build that was planned fell through, and this is the CPU one: only a person may accept that.
     needs_consent: bool

@@ -5,15 +5,21 @@ from pathlib import Path
 from paddle_wizard.detect.cuda_libraries import toolkit_version
 from paddle_wizard.install import placement
 from paddle_wizard.install.cudnn_choice import Need
-from paddle_wizard.install.package_files import place
+from paddle_wizard.install.package_files import place, replaced_by
+from paddle_wizard.install.recovery import rescue_originals
 from paddle_wizard.install.transaction import transaction
 from paddle_wizard.model.cuda import Cudnn, Placed
 from paddle_wizard.model.errors import Blocked
+from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.model.text import Message, _
+from paddle_wizard.model.text import Message, _, joined
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.system import disk
+from paddle_wizard.system.ownership import Fingerprints, require_no_links
 from paddle_wizard.system.terminal import wizard_command
+
+# What would be placed, and the toolkit's own files that this would replace.
+Preview = tuple[tuple[Placed, ...], Fingerprints]
 
 
 def require_usable(root: Path, need: Need, environment: Path | None, source: Path) -> None:
@@ -26,6 +32,8 @@ def require_usable(root: Path, need: Need, environment: Path | None, source: Pat
             _("That folder is not a CUDA {cuda} toolkit.", cuda=numbers(need.cuda)[0]),
             _("Put cuDNN into the environment instead, which needs no toolkit."),
         )
+    if not placement.toolkit_folder(root).is_relative_to(root.resolve()):
+        require_no_links(root.resolve(), ["lib64/any", "lib/any", "bin/x64/any"])
     try:
         for folder in (root, placement.toolkit_folder(root)):
             disk.require_writable(folder)
@@ -45,15 +53,26 @@ def require_usable(root: Path, need: Need, environment: Path | None, source: Pat
         ) from error
 
 
-def files_for(cudnn: Cudnn, root: Path) -> tuple[Placed, ...]:
-    return tuple(placement.guided(cudnn, placement.toolkit_folder(root))[0])
+def previews(cudnn: Cudnn, need: Need, machine: Machine) -> dict[Path, Preview]:
+    """For each toolkit on the computer that could take this cuDNN."""
+    fitting = (t for t in machine.cuda_toolkits or () if numbers(t.version or "")[:1] == numbers(need.cuda)[:1])
+    roots = (root for t in fitting if placement.toolkit_folder(root := Path(t.path)).is_relative_to(root.resolve()))
+    return {root: files_for(cudnn, root) for root in roots}
 
 
-def copy_into(root: Path, cudnn: Cudnn, monitor: Monitor) -> tuple[tuple[Placed, ...], Message]:
-    """What was placed, and how to take it back."""
+def files_for(cudnn: Cudnn, root: Path) -> Preview:
+    files, stale = placement.guided(cudnn, placement.toolkit_folder(root))
+    return tuple(files), replaced_by(root, files, stale)
+
+
+def copy_into(root: Path, cudnn: Cudnn, agreed: Fingerprints, monitor: Monitor) -> tuple[tuple[Placed, ...], Message]:
+    """What was placed, and how to take it back. However often it is done, one undo brings the originals back."""
     files, stale = placement.guided(cudnn, placement.toolkit_folder(root))
     disk.require_space([(root, sum(file.stat().st_size for file in cudnn.files))])
-    with transaction(root.resolve(), monitor) as change:
-        place(change, files, stale, None, monitor)
     undo = wizard_command(["undo", "--env", root])
-    return tuple(files), _("The toolkit's earlier cuDNN files are kept. To put them back: {command}", command=undo)
+    notices = [_("The toolkit's earlier cuDNN files are kept. To put them back: {command}", command=undo)]
+    if rescued := rescue_originals(root.resolve()):
+        notices.append(_("Those that an earlier copy replaced are in {path}.", path=rescued))
+    with transaction(root.resolve(), monitor, agreed, joins_the_last=True) as change:
+        place(change, files, stale, None, monitor)
+    return tuple(files), joined(notices)

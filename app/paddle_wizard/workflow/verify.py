@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from paddle_wizard.detect.environment import environment_folder, inspect_environment
+from paddle_wizard.install.recovery import recover
 from paddle_wizard.install.selftest import STAGE_SECONDS, run_selftest
-from paddle_wizard.install.transaction import recover
 from paddle_wizard.model.errors import BadInput, Blocked, Diagnosis
 from paddle_wizard.model.outcome import Outcome, SelfTest, StageFailure
 from paddle_wizard.model.packages import Environment

@@ -10,11 +10,12 @@ from paddle_wizard.install.transaction import transaction
 from paddle_wizard.model.errors import WizardError
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.system import files
+from paddle_wizard.system.ownership import fingerprints_of
 from tests.helpers.wizard import snapshot
 
 
 def replace_both(folder):
-    with transaction(folder, Monitor()) as change:
+    with transaction(folder, Monitor(), fingerprints_of(folder, "ab")) as change:
         change.staged.mkdir()
         for name in "ab":
             (change.staged / name).write_text("new")

@@ -49,7 +49,14 @@ def _environments(options: Options, context: Context) -> Reply:
         return _remove(options.remove, options.yes, context)
     listed = list_environments(context.console.monitor)
     rows = [
-        {"env": e.path, "paddle": e.paddle, "bytes": e.size, "made_by_wizard": e.made_by_wizard, "can_undo": e.can_undo}
+        {
+            "env": e.path,
+            "paddle": e.paddle,
+            "bytes": e.size,
+            "made_by_wizard": e.made_by_wizard,
+            "can_undo": e.can_undo,
+            "interrupted": e.interrupted,
+        }
         for e in listed
     ]
     lines = [line for entry in listed for line in (entry.path, f"  {entry.description}")]
