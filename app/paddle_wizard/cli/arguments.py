@@ -1,6 +1,7 @@
 """The parser that the commands register with."""
 
 import argparse
+import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -9,9 +10,13 @@ from paddle_wizard import __version__
 from paddle_wizard.cli.reply import Context, Reply
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.text import LANGUAGES, Message, _
+from paddle_wizard.system.command_line import masked_arguments
 from paddle_wizard.system.folders import absolute
 
 Options = argparse.Namespace
+
+# Only these ever see a password. Whatever reads them shows them through `without_credentials`.
+_ADDRESSES = ("index_url", "paddle_index", "python_mirror", "proxy", "wheel")
 
 # argparse's own words. It passes them through a function named _, but ships no translations.
 _ARGPARSE_TEXT = {
@@ -63,6 +68,21 @@ class Commands:
         return parser
 
     def parse(self, argv: Sequence[str]) -> Options:
+        # argparse quotes what it refuses, so it meets the masked arguments first.
+        masked = masked_arguments(argv)
+        shown = self._parse(masked)
+        if masked == list(argv):
+            return shown
+        with contextlib.suppress(BadInput):
+            options = self._parse(argv)
+            if all(name in _ADDRESSES or value == vars(shown).get(name) for name, value in vars(options).items()):
+                return options
+        hidden = " ".join(argument for argument in masked if argument not in argv)
+        why = _("An address was given where none belongs: {arguments}", arguments=hidden)
+        parser: Parser = self._commands.choices[shown.command]
+        parser.error(str(why))
+
+    def _parse(self, argv: Sequence[str]) -> Options:
         rest = _common_parser().parse_known_args(argv)[1]
         if rest and rest[0] in self._commands.choices:  # --json and --lang may come before the command
             place = argv.index(rest[0])

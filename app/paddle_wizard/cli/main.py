@@ -11,6 +11,7 @@ from paddle_wizard.cli.console import Console
 from paddle_wizard.cli.reply import Context, OpenWindow, Reply, outcome_reply
 from paddle_wizard.model.text import LANGUAGES, set_language
 from paddle_wizard.support.failures import outcome_of
+from paddle_wizard.system.command_line import masked_arguments
 from paddle_wizard.system.language import system_language
 from paddle_wizard.system.log import start_log
 from paddle_wizard.system.settings import load_settings
@@ -23,7 +24,7 @@ def run(argv: Sequence[str], open_window: OpenWindow) -> int:
     common = common_options(argv)
     console = Console(as_json=common.json)
     context = Context(console, start_log(), open_window)
-    log.info("paddle-wizard %s %s", __version__, list(argv))
+    log.info("paddle-wizard %s arguments: %s", __version__, masked_arguments(argv))
     with console.cancel_on_signals():
         try:
             set_language(

@@ -1,5 +1,6 @@
 """The ways in which getting a file goes wrong, in the user's words."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -7,6 +8,8 @@ from paddle_wizard.model.errors import WizardError
 from paddle_wizard.model.text import Message, _, hide_credentials
 
 OTHER_SOURCE = _("Try again later, or name another source with --index-url.")
+# A signed address keeps its token there.
+_QUERY = re.compile(r"\?[^\s`)]+")
 _RESUME = _("Check the network connection. The next try goes on from where this one stopped.")
 
 
@@ -24,7 +27,7 @@ class NetworkError(WizardError):
         """`kind` is an HTTP status when the server answered with one, and `wait` its Retry-After."""
         self.url, self.kind, self.host = url, kind, _host(url)
         why, fix = _describe(kind, self.host, proxy)
-        evidence = tuple(hide_credentials(line) for line in (url, detail) if line)
+        evidence = tuple(_QUERY.sub("?****", hide_credentials(line)) for line in (url, detail) if line)
         # Another source would go through the same proxy.
         fixes = (fix,) if kind == "proxy" else (fix, OTHER_SOURCE)
         super().__init__("network-error", _("A download source could not be used."), why, *fixes, evidence=evidence)
@@ -43,7 +46,7 @@ def most_telling(errors: Iterable[WizardError]) -> WizardError:
 
 
 def _host(url: str) -> str:
-    return url.partition("://")[2].partition("/")[0].rpartition("@")[2] or hide_credentials(url)
+    return re.split("[/?#]", url.partition("://")[2])[0].rpartition("@")[2] or hide_credentials(url)
 
 
 def _describe(kind: str | int, host: str, proxy: str | None) -> tuple[Message, Message]:

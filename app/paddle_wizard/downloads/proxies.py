@@ -6,9 +6,11 @@ import socket
 import unicodedata
 from urllib.parse import urlsplit
 
+from paddle_wizard.downloads.errors import NetworkError
+from paddle_wizard.model.addresses import has_clear_host, with_quoted_login, without_credentials
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.sources import NO_PROXY, SYSTEM_PROXY
-from paddle_wizard.model.text import _, hide_credentials
+from paddle_wizard.model.text import _
 
 _VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 _PORTS = {"http": 80, "https": 443, "socks4": 1080, "socks4a": 1080, "socks5h": 1080}
@@ -20,15 +22,12 @@ def checked_proxy(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).strip()
     if text.lower() in (SYSTEM_PROXY, NO_PROXY):
         return text.lower()
-    with contextlib.suppress(ValueError):
-        parts = urlsplit(_tidy(text))
-        whole = parts.port or (parts.port is None and "://" in text)
-        if parts.scheme in _PORTS and parts.hostname and whole and " " not in parts.netloc:
-            return f"{parts.scheme}://{parts.netloc}"
+    if (proxy := _tidy(text)) and ("://" in text or urlsplit(proxy).port):
+        return proxy
     raise BadInput(
         "bad-input",
         _("The proxy was not understood."),
-        _('"{text}" is not the address of a proxy.', text=hide_credentials(_tidy(text))),
+        _('"{text}" is not the address of a proxy.', text=without_credentials(text)),
         _("Give system, direct, or an address such as http://127.0.0.1:7890 or socks5://127.0.0.1:1080."),
     )
 
@@ -43,6 +42,8 @@ def proxy_for(url: str, setting: str) -> str | None:
     if setting == SYSTEM_PROXY:
         # This reads the variables, or else the settings of Windows or macOS, with their exceptions.
         found = select_proxy(url, get_environ_proxies(url))
+        if found and not _tidy(found):
+            raise NetworkError(url, "proxy", f"not the address of a proxy: {without_credentials(found)}")
         return _tidy(found) if found else None
     exceptions = getproxies_environment().get("no", "").split(",")
     host = f".{urlsplit(url).hostname}"
@@ -54,7 +55,9 @@ def proxy_variables(setting: str) -> dict[str, str | None]:
     variables: dict[str, str | None] = {}
     for name in _VARIABLES:
         given = os.environ.get(name) or os.environ.get(name.upper())
-        chosen = {SYSTEM_PROXY: given and _tidy(given), NO_PROXY: None}.get(setting, setting)
+        chosen = {SYSTEM_PROXY: given and (_tidy(given) or without_credentials(given)), NO_PROXY: None}.get(
+            setting, setting
+        )
         variables |= dict.fromkeys((name, name.upper()), chosen)
     if setting == NO_PROXY:
         variables |= dict.fromkeys(("no_proxy", "NO_PROXY"), "*")
@@ -73,9 +76,15 @@ def answers(proxy: str) -> bool:
     return False
 
 
-def _tidy(address: str) -> str:
-    scheme, separator, rest = address.strip().partition("://")
-    if not separator:
-        return f"http://{scheme}"
+def _tidy(address: str) -> str | None:
+    """None if it is not the address of a proxy."""
+    address = unicodedata.normalize("NFKC", address).strip()
+    scheme, _separator, rest = (address if "://" in address else f"http://{address}").partition("://")
     # With the h, the proxy looks up names: a filtered network often gives false answers to that too.
-    return f"{'socks5h' if scheme.lower() in ('socks', 'socks5') else scheme.lower()}://{rest}"
+    scheme = "socks5h" if scheme.lower() in ("socks", "socks5") else scheme.lower()
+    with contextlib.suppress(ValueError):
+        # A proxy has no path, so the login may hold any character.
+        parts = urlsplit(f"//{with_quoted_login(rest)}")
+        if scheme in _PORTS and has_clear_host(parts) and parts.port != 0 and " " not in parts.netloc:
+            return f"{scheme}://{parts.netloc}"
+    return None

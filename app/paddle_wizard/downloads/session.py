@@ -4,7 +4,7 @@ import io
 import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 from urllib.request import url2pathname
 
 import requests
@@ -16,8 +16,10 @@ from paddle_wizard.downloads import proxies
 from paddle_wizard.downloads.errors import NetworkError
 
 
-def login_in(url: str) -> tuple[str, str]:
-    return requests.utils.get_auth_from_url(url)
+def login_in(url: str) -> requests.auth.HTTPBasicAuth:
+    # In UTF-8, as uv sends it. Given text, requests fails on a Chinese character, and quotes it.
+    parts = urlsplit(url)
+    return requests.auth.HTTPBasicAuth(unquote_to_bytes(parts.username or ""), unquote_to_bytes(parts.password or ""))
 
 
 class Session(requests.Session):

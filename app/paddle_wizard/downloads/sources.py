@@ -3,6 +3,7 @@
 import configparser
 import contextlib
 import os
+import re
 import sys
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -12,13 +13,16 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from paddle_wizard.downloads.proxies import checked_proxy
+from paddle_wizard.model.addresses import has_clear_host, with_quoted_login, without_credentials
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.resources import load_data
 from paddle_wizard.model.sources import SYSTEM_PROXY, Sources
-from paddle_wizard.model.text import _, hide_credentials
+from paddle_wizard.model.text import _
 from paddle_wizard.system.files import decode_text
 from paddle_wizard.system.folders import absolute
 from paddle_wizard.system.region import is_in_china
+
+_QUOTE_PASSWORD = _("In a password, write / as %2F, # as %23, ? as %3F and @ as %40.")
 
 
 def make_sources(
@@ -57,13 +61,16 @@ def checked_url(text: str) -> str:
         return absolute(text).as_uri()
     with contextlib.suppress(ValueError):
         parts = urlsplit(text)
-        if parts.scheme == "file" or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
-            return text.replace(" ", "%20").rstrip("/")
+        on_the_web = parts.scheme in ("http", "https") and has_clear_host(parts) and parts.port != 0
+        if on_the_web or (parts.scheme == "file" and "@" not in parts.netloc):
+            # With the scheme in lower case, which is all that uv knows.
+            return parts._replace(netloc=with_quoted_login(parts.netloc)).geturl().replace(" ", "%20").rstrip("/")
     raise BadInput(
         "bad-input",
         _("An address was not understood."),
-        _('"{address}" is neither a web address nor a folder.', address=hide_credentials(text)),
+        _('"{address}" is neither a web address nor a folder.', address=without_credentials(text)),
         _("Give a whole address that starts with https://, on the command line and in pip's settings."),
+        *([_QUOTE_PASSWORD] if "@" in text else []),
     )
 
 
@@ -74,7 +81,7 @@ def configured_index() -> str | None:
         if url := next(filter(None, settings), None):
             name, equals, rest = url.partition("=")
             # uv lets an index carry a name: tuna=https://...
-            return rest if equals and "/" not in name else url
+            return rest if equals and re.fullmatch(r"[\w.-]+", name.strip()) else url
     return None
 
 

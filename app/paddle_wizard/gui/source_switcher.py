@@ -12,7 +12,7 @@ from paddle_wizard.gui.language import bind
 from paddle_wizard.gui.widgets import Column, label
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.sources import NO_PROXY, SYSTEM_PROXY, Sources
-from paddle_wizard.model.text import Message, _
+from paddle_wizard.model.text import Message, _, hide_credentials
 
 _PROXIES = {SYSTEM_PROXY: _("As the system is set"), NO_PROXY: _("None: connect directly")}
 
@@ -33,7 +33,7 @@ class SourceSwitcher(Column):
         named = list(_PROXIES).index(sources.proxy) if sources.proxy in _PROXIES else len(_PROXIES)
         self.proxy = widgets.choice(_("Proxy"), [*_PROXIES.values(), _("This one")], named, self._follow)
         self.proxy_address = _field(_("The proxy's address"), "http://127.0.0.1:7890")
-        self.proxy_address.setText("" if sources.proxy in _PROXIES else sources.proxy)
+        self.proxy_address.setText("" if sources.proxy in _PROXIES else hide_credentials(sources.proxy))
         self.paddle_index = _field(_("Paddle's GPU builds from"), "https://")
         self.python_mirror = _field(_("Python from"), "https://")
         self._complaint = Column()
@@ -72,7 +72,11 @@ class SourceSwitcher(Column):
             sources = with_paddle_index(sources, address)
         if address := self.python_mirror.text().strip():
             sources = replace(sources, python_hosts=(checked_url(address),))
-        return replace(sources, proxy=checked_proxy([*_PROXIES, self.proxy_address.text()][self.proxy.currentIndex()]))
+        proxy = [*_PROXIES, self.proxy_address.text()][self.proxy.currentIndex()]
+        # The field shows a login that was given on the command line as ****.
+        if proxy == hide_credentials(self._given.proxy):
+            proxy = self._given.proxy
+        return replace(sources, proxy=checked_proxy(proxy))
 
     def _announce(self) -> None:
         try:

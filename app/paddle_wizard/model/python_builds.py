@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from paddle_wizard.model.addresses import without_credentials
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.resources import load_data
 from paddle_wizard.model.text import _
@@ -45,7 +46,7 @@ class _Pins(msgspec.Struct):
 
 def python_builds(platform: str) -> list[PythonBuild]:
     given = os.environ.get(LIST_VARIABLE, "")
-    is_file = given and not re.match("https?://", given)
+    is_file = given and not re.match("https?://", given, re.IGNORECASE)
     builds = _read_list(given) if is_file else load_data("pythons", _Pins).builds
     return [build for build in builds if build.platform == platform]
 
@@ -76,10 +77,11 @@ def _read_list(place: str) -> list[PythonBuild]:
     try:
         return from_uv_list(msgspec.json.decode(Path(place).read_bytes().removeprefix(b"\xef\xbb\xbf")))
     except (OSError, ValueError, KeyError, TypeError, AttributeError, msgspec.MsgspecError) as error:
+        shown = without_credentials(place)
         raise BadInput(
             "bad-input",
             _("The list of Pythons cannot be used."),
-            _("{variable} names {path}, which is not a list in uv's format.", variable=LIST_VARIABLE, path=place),
+            _("{variable} names {path}, which is not a list in uv's format.", variable=LIST_VARIABLE, path=shown),
             _("Mend that file, or remove the variable."),
             evidence=(repr(error),),
-        ) from error
+        ) from None  # An OSError names the path in full.

@@ -8,6 +8,8 @@ from paddle_wizard.model.resources import resource
 
 LANGUAGES = ("en", "zh_CN")
 
+_LOGIN = re.compile(r"""(?<=://)[^/\s]+@|(?<![^\s'"=(])[\w.%+-]{1,64}[:：](?![:/\\])\S{1,200}[@＠](?=[\w\[])""")
+
 _language = "en"
 _translations: dict[str, str] = {}
 
@@ -67,5 +69,5 @@ def format_size(size: float) -> str:
 
 
 def hide_credentials(text: str) -> str:
-    """Mask the user name and password in every address in `text`."""
-    return re.sub(r"(?<=://)[^/\s]+@", "****@", text)
+    """Mask the login of every address in running text. What a user typed needs `without_credentials`."""
+    return _LOGIN.sub("****@", text)

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from paddle_wizard.model.text import hide_credentials
+
 SECRET = "****"
 
 _MOST_HOSTS = 100
@@ -46,6 +48,7 @@ _KINDS = [
         ),
         (r"(--[\w-]{0,30}(?:token|secret|password|key)['\",]{0,2} ['\"]?)[^\s'\"]{1,4000}", rf"\1{SECRET}"),
         (r"\b(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|pypi-|xox[abprs]-|AKIA|eyJ)(?=[\w-]{16})[\w.-]{16,4000}", SECRET),
+        (r"(with url: [^\s?]{0,2000}\?)\S+", rf"\1{SECRET}"),
         (r"\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]{0,28}", r"\1-<serial>"),
         (r"(serial(?:[ _]?(?:number|no))?['\"]?[ \t]{0,60}[=:][ \t'\"]{0,4})[\w-]{6,40}", r"\1<serial>"),
         # A Windows user name may hold spaces, so it runs to the next slash if there is one.
@@ -86,7 +89,7 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         self.learn(text)
-        text = _USER_INFO.sub(f"{SECRET}@", self._secrets.sub(SECRET, text))
+        text = _USER_INFO.sub(f"{SECRET}@", hide_credentials(self._secrets.sub(SECRET, text)))
         text = self._homes.sub("~", _ADDRESS.sub(_address, text))
         for pattern, replacement in _KINDS:
             text = pattern.sub(replacement, text)

@@ -1,6 +1,7 @@
 """Tells what a wheel is, from a file or an address, without installing it."""
 
 import contextlib
+import os
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -10,6 +11,7 @@ from paddle_wizard.downloads.examine import examine_wheel
 from paddle_wizard.downloads.http import Http
 from paddle_wizard.downloads.sources import checked_url
 from paddle_wizard.downloads.wheel_facts import facts_of_wheel, open_wheel
+from paddle_wizard.model.addresses import without_credentials
 from paddle_wizard.model.errors import BadInput, os_reason
 from paddle_wizard.model.packages import WheelFacts, WheelFile
 from paddle_wizard.model.progress import Monitor
@@ -19,9 +21,9 @@ from paddle_wizard.system import folders
 
 
 def inspect_wheel(source: str, monitor: Monitor) -> WheelFacts:
-    if "://" in source:
-        return _inspect_address(checked_url(source), monitor)
     path = folders.absolute(source)
+    if "://" in source or (without_credentials(source) != source and not os.path.lexists(path)):
+        return _inspect_address(checked_url(source), monitor)
     try:
         with open_wheel(path, path.name) as archive:
             return facts_of_wheel(archive, monitor)

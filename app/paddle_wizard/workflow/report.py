@@ -18,6 +18,7 @@ from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
+from paddle_wizard.support.earlier_logs import without_typed_text
 from paddle_wizard.support.failures import outcome_of
 from paddle_wizard.support.report import REPORT_FORMAT, SUMMARY, Report
 from paddle_wizard.system.log import recent_logs
@@ -127,15 +128,17 @@ def _logs(subject: Subject) -> Iterator[tuple[str, str]]:
     paths = dict.fromkeys(filter(None, (*recent_logs(LOGS), subject.log_file)))
     for number, path in enumerate(paths, start=1):
         with contextlib.suppress(OSError), path.open("rb") as file:
+            first_line = file.readline(LOG_CHARACTERS).decode(errors="replace")
             file.seek(max(path.stat().st_size - 4 * LOG_CHARACTERS - 4, 0))
-            yield f"logs/wizard-{number:02}.log", _end_of(file.read().decode(errors="replace"))
+            yield f"logs/wizard-{number:02}.log", _end_of(file.read().decode(errors="replace"), first_line)
     if subject.log:
-        yield "logs/explained.log", _end_of(subject.log)
+        yield "logs/explained.log", _end_of(subject.log, subject.log[:LOG_CHARACTERS])
 
 
-def _end_of(text: str) -> str:
+def _end_of(text: str, first_line: str) -> str:
     # Whole lines only: half an address would hide its password from the redaction.
-    return text if len(text) <= LOG_CHARACTERS else text[-LOG_CHARACTERS:].partition("\n")[2]
+    end = text if len(text) <= LOG_CHARACTERS else text[-LOG_CHARACTERS:].partition("\n")[2]
+    return without_typed_text(end, first_line)
 
 
 def _redacted(value: object, redact: Redactor) -> Any:
