@@ -15,6 +15,7 @@ from paddle_wizard.cli.main import run
 from paddle_wizard.downloads import http
 from paddle_wizard.downloads.sources import make_sources
 from paddle_wizard.model.sources import Sources
+from tests.helpers import machines
 from tests.helpers.wizard import install, require_no_outside_hosts, wizard
 
 SCHEMES = (
@@ -93,6 +94,8 @@ def test_a_mistyped_password_is_found_nowhere(place, command, serve, tmp_path, h
     work.mkdir()
     machine.write_text(json.dumps({"format": 1, "os": {"name": "linux"}, "cpu": {"arch": "x86_64"}, "gpus": []}))
     monkeypatch.chdir(work)
+    # The search for this computer's Pythons would take most of the time.
+    monkeypatch.setattr("paddle_wizard.workflow.report.find_machine", lambda *_arguments: machines.machine())
     monkeypatch.setattr(http, "RETRY_PAUSES", (0.0,) * 4)
     monkeypatch.setenv("PIP_CONFIG_FILE", str(settings) if place == "pip.conf" else "/dev/null")
     monkeypatch.setenv("UV_CONFIG_FILE", str(settings))

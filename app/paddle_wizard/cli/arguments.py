@@ -38,8 +38,7 @@ vars(argparse)["_"] = lambda text: str(_ARGPARSE_TEXT[text]) if text in _ARGPARS
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        fix = _("To see the options, run: {command} --help", command=self.prog)
-        raise BadInput("bad-input", _("The command was not understood."), Message("{text}", text=message), fix)
+        raise _not_understood(Message("{text}", text=message), self.prog)
 
     def option(self, name: str, explanation: Message, **settings: Any) -> None:
         self.add_argument(name, help=str(explanation), **settings)
@@ -79,8 +78,7 @@ class Commands:
                 return options
         hidden = " ".join(argument for argument in masked if argument not in argv)
         why = _("An address was given where none belongs: {arguments}", arguments=hidden)
-        parser: Parser = self._commands.choices[shown.command]
-        parser.error(str(why))
+        raise _not_understood(why, f"paddle-wizard {shown.command}")
 
     def _parse(self, argv: Sequence[str]) -> Options:
         rest = _common_parser().parse_known_args(argv)[1]
@@ -93,6 +91,11 @@ class Commands:
         if unknown:  # Left to argparse, the advice would name the help that lacks the command's options.
             self._commands.choices[options.command].error(str(_("unrecognized arguments: %s")) % " ".join(unknown))
         return options
+
+
+def _not_understood(why: Message, command: str) -> BadInput:
+    fix = _("To see the options, run: {command} --help", command=command)
+    return BadInput("bad-input", _("The command was not understood."), why, fix)
 
 
 def common_options(argv: Sequence[str]) -> Options:

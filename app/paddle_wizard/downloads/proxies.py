@@ -85,6 +85,6 @@ def _tidy(address: str) -> str | None:
     with contextlib.suppress(ValueError):
         # A proxy has no path, so the login may hold any character.
         parts = urlsplit(f"//{with_quoted_login(rest)}")
-        if scheme in _PORTS and has_clear_host(parts) and parts.port != 0 and " " not in parts.netloc:
+        if scheme in _PORTS and has_clear_host(parts) and parts.port != 0:
             return f"{scheme}://{parts.netloc}"
     return None

@@ -13,6 +13,7 @@ _PATH = re.compile(r"""[\s"'“‘]*(?:/(?!/)|\\|(?:\.\.?|[~～]\w*|[a-z]:)[\\/]
 # A query, or a colon that starts no port, as in host:port:user:password.
 _SECRET_END = re.compile(rf".*?([?？#&]|(?:{COLON})(?![0-9]{{1,5}}(?:[/\s]|$)))", re.DOTALL)
 _TOKEN_IN_PATH = re.compile(r"(?<=/t/)[^/]+|(?<=/)(?=[\w-]*\d)[\w-]{20,}(?=/|$)")
+_HOST_AND_PORT = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\])(?::[0-9]*)?")
 _HOST_AFTER_AT = re.compile(
     r"[@＠﹫](?:localhost|\[|[\w.-]+(?:\.[a-z]{2,}|:[0-9]+)|(?:[0-9]+\.){3}[0-9]+)(?![\w.-])", re.IGNORECASE
 )
@@ -42,7 +43,7 @@ def without_credentials(address: str) -> str:
 def has_clear_host(parts: SplitResult) -> bool:
     """False if a password may have been taken for the host, which is then named in errors and looked up."""
     after_host = f"{parts.path}?{parts.query}#{parts.fragment}"
-    return bool(re.fullmatch(r"[\w.-]+|[0-9a-f.]*:.+", parts.hostname or "")) and not _HOST_AFTER_AT.search(after_host)
+    return bool(_HOST_AND_PORT.fullmatch(parts.netloc.rpartition("@")[2])) and not _HOST_AFTER_AT.search(after_host)
 
 
 def with_quoted_login(authority: str) -> str:

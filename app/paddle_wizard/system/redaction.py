@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from paddle_wizard.model.addresses import AT
 from paddle_wizard.model.text import hide_credentials
 
 SECRET = "****"
@@ -20,6 +21,7 @@ _HOST_VARIABLES = ("HOSTNAME", "COMPUTERNAME", "USERDOMAIN", "USERDNSDOMAIN")
 _SECRET_VARIABLE = re.compile(
     r"TOKEN|SECRET|PASS(WORD|WD|PHRASE|$)|CREDENTIAL|KEY(_ID)?$|AUTH(ORIZATION)?$|COOKIE|_[AS]K$"
 )
+_ADDRESS_VARIABLE = re.compile("INDEX|PROXY|MIRROR|_URL", re.IGNORECASE)
 # As words these identify nobody, and a report needs them. In a home path they go like any other name.
 _COMMON_WORDS = {
     *("root", "user", "admin", "administrator", "localhost", "host", "home", "test", "dev", "app", "env", "pc"),
@@ -72,6 +74,9 @@ class Redactor:
         node = platform.node() if sys.platform != "win32" else ""
         hosts = {node, *(variables.get(name, "") for name in _HOST_VARIABLES)}
         secrets = {value for name, value in variables.items() if _SECRET_VARIABLE.search(name.upper())}
+        # As a whole, since nothing tells where the password of a mistyped address starts.
+        addresses = (value for name, value in variables.items() if _ADDRESS_VARIABLE.search(name))
+        secrets |= {address for address in addresses if re.search(AT, address) and not _USER_INFO.search(address)}
         for value in variables.values():
             hosts |= _private_hosts(value)
             secrets |= {unquote(found.rstrip("@").rpartition(":")[2]) for found in _USER_INFO.findall(value)}
