@@ -57,10 +57,14 @@ def main() -> int:
         return 0
     if sys.stdout is None and sys.stderr is None:
         return _run_without_console(sys.argv[1:])
+    from paddle_wizard.cli.console import drop_unread_output
     from paddle_wizard.cli.main import run
 
     gc.freeze()  # Spares a walk through every module at the end.
-    return run(sys.argv[1:], _open_window)
+    try:
+        return run(sys.argv[1:], _open_window)
+    finally:
+        drop_unread_output()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The terminal: progress and questions on standard error, results on standard output."""
 
 import contextlib
+import errno
+import os
 import signal
 import sys
 import time
@@ -33,6 +35,19 @@ class Console:
     def cancel_on_signals(self) -> contextlib.AbstractContextManager[None]:
         """Ctrl+C only sets a flag, so that the engine stops where it can and nothing interrupts its clean-up."""
         return _handling_signals(lambda _number, _frame: self.monitor.cancel())
+
+    @contextlib.contextmanager
+    def interrupt_on_signals(self) -> Iterator[None]:
+        """For work that changes nothing, and may wait on a pipe or compute for long without looking at the flag."""
+
+        def interrupt(_number: int, _frame: object) -> None:
+            if not self.monitor.cancelled:
+                self.monitor.cancel()
+                raise KeyboardInterrupt
+
+        with _handling_signals(interrupt):
+            self.monitor.check()
+            yield
 
     def result(self, lines: Iterable[object]) -> None:
         self._write(lines, sys.stdout)
@@ -74,9 +89,10 @@ class Console:
             raise Cancelled
 
     def _write(self, lines: Iterable[object], stream: TextIO | None, end: str = "\n") -> None:
-        if self._bar:
-            self._bar.stop()
-            self._bar = None
+        bar, self._bar = self._bar, None
+        if bar:
+            with contextlib.suppress(OSError):
+                bar.stop()
         # A closed pipe or terminal is no reason to fail an install; a windowed program has no streams at all.
         with contextlib.suppress(OSError):
             for line in lines if stream else ():
@@ -84,7 +100,8 @@ class Console:
 
     def _show(self, progress: Progress) -> None:
         if sys.stderr and sys.stderr.isatty():
-            self._draw_bar(progress)
+            with contextlib.suppress(OSError):
+                self._draw_bar(progress)
             return
         due = progress.done is None or time.monotonic() - self._last_line_at > LINE_EVERY_SECONDS
         if due or progress.step != self._last_step:
@@ -110,6 +127,16 @@ class Console:
             self._bar.add_task(str(progress.step), total=progress.total, rest=rest_text)
         self._last_step = progress.step
         self._bar.update(self._bar.task_ids[0], total=progress.total, completed=progress.done or 0, rest=rest_text)
+
+
+def drop_unread_output() -> None:
+    """Python flushes both streams as it ends, and exits with 120 if their reader has gone."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError as error:
+            if error.errno != errno.ENOSPC:  # A result that a full disk lost is no success.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextlib.contextmanager

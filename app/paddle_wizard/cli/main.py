@@ -1,5 +1,6 @@
 """Runs one command and reports how it ended."""
 
+import contextlib
 import logging
 from collections.abc import Sequence
 
@@ -19,6 +20,8 @@ from paddle_wizard.system.terminal import program_hint
 
 log = logging.getLogger(__name__)
 
+_ONLY_READING = ("explain", "plan", "inspect")
+
 
 def run(argv: Sequence[str], open_window: OpenWindow) -> int:
     common = common_options(argv)
@@ -31,7 +34,8 @@ def run(argv: Sequence[str], open_window: OpenWindow) -> int:
                 next(name for name in (common.lang, load_settings().language, system_language()) if name in LANGUAGES)
             )
             options = all_commands().parse(argv)
-            reply: Reply = options.run(options, context)
+            with console.interrupt_on_signals() if options.command in _ONLY_READING else contextlib.nullcontext():
+                reply: Reply = options.run(options, context)
         except (Exception, KeyboardInterrupt) as error:
             reply = outcome_reply(outcome_of(error), context)
         if common.json:

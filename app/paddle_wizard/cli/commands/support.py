@@ -1,7 +1,5 @@
 """The commands for an install that has gone wrong: explain, doctor and report."""
 
-import contextlib
-import signal
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -75,11 +73,7 @@ def _read_standard_input(context: Context) -> str:
     if sys.stdin.isatty():
         keys = "Ctrl+Z, Enter" if sys.platform == "win32" else "Ctrl+D"
         context.console.complain([_("Paste the error, and then press {keys} on an empty line.", keys=keys)])
-    # Reading may wait for ever, and there is nothing to clean up, so Ctrl+C may interrupt it.
-    with contextlib.ExitStack() as restore:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            restore.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
-        return read_log(sys.stdin.buffer)
+    return read_log(sys.stdin.buffer)
 
 
 def _explanation_lines(explanation: "Explanation") -> as_text.Lines:
