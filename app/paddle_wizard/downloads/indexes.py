@@ -6,10 +6,12 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from typing import TypeVar
+from urllib.parse import urlsplit
 
 from paddle_wizard.downloads.errors import CorruptDownload, NetworkError
 from paddle_wizard.downloads.http import Http, server
 from paddle_wizard.downloads.listing import list_files
+from paddle_wizard.downloads.public_indexes import is_public
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 from paddle_wizard.system import background
@@ -27,9 +29,10 @@ _PROJECT_THAT_ALL_HAVE = "setuptools"
 
 
 class Indexes:
-    def __init__(self, http: Http, given: Sequence[str]) -> None:
-        self._http = http
-        self.current = _reachable(http, given)  # empty: uv's own default
+    def __init__(self, http: Http, given: Sequence[str], *, own_packages: bool = False) -> None:
+        self._http, self._own_packages = http, own_packages
+        self.current = list(given)  # empty: uv's own default
+        self._leave_out_unreachable()
         self._race: list[Future[None]] | None = None
         self._answered: list[str] = []  # mirrors that have not had their turn, the quickest first
         self._set_aside_as_slow: list[list[str]] = []
@@ -77,10 +80,7 @@ class Indexes:
         if isinstance(error, NetworkError) and error.http_status == 401:
             return False
         if len(self.current) > 1:
-            blamed = server(error.url) if isinstance(error, NetworkError) else ""
-            failed = next((index for index in self.current if server(index) == blamed), self.current[0])
-            self.current = [index for index in self.current if index != failed]
-            return True
+            return self._leave_out(self._blamed(error), error)
         race = self._start_race()
         while not self._answered and wait(race, background.POLL_SECONDS).not_done:
             self._http.monitor.check()
@@ -92,13 +92,48 @@ class Indexes:
             return False
         return True
 
+    def _leave_out_unreachable(self) -> None:
+        """uv gives up when any one index is down, so of several indexes it is told only those that answer."""
+        if len(self.current) < 2:
+            return
+        trials = {
+            index: background.start(functools.partial(list_files, self._http, index, _PROJECT_THAT_ALL_HAVE))
+            for index in self.current
+        }
+        while wait(trials.values(), background.POLL_SECONDS).not_done:
+            self._http.monitor.check()
+        errors = {index: error for index, trial in trials.items() if (error := trial.exception())}
+        for index, error in errors.items():
+            if len(errors) == len(trials) or not isinstance(error, NetworkError) or not self._leave_out(index, error):
+                raise error
+
+    def _blamed(self, error: NetworkError | CorruptDownload) -> str:
+        url = error.url if isinstance(error, NetworkError) else ""
+        # One server often holds a private index beside a copy of the public one.
+        on_server = [index for index in self.current if server(index) == server(url)]
+        by_path = [index for index in on_server if urlsplit(url).path.startswith(f"{urlsplit(index).path}/")]
+        return (by_path or on_server or self.current)[0]
+
+    def _leave_out(self, index: str, error: Exception) -> bool:
+        """False if a later index could then supply a stranger's package under the name of a private one."""
+        later = self.current[self.current.index(index) + 1 :]
+        wants_login = urlsplit(index).username or (
+            isinstance(error, NetworkError) and error.kind in (401, "login-page")
+        )
+        if later and not is_public(index) and (self._own_packages or wants_login or any(map(is_public, later))):
+            return False
+        log.warning("leaving out an index: %s", error)
+        self._http.monitor.step(_("Leaving out an index that does not answer"), server(index))
+        self.current = [other for other in self.current if other != index]
+        return True
+
     def _start_race(self) -> list[Future[None]]:
         def run(mirror: str) -> None:
             if list_files(self._http, mirror, _PROJECT_THAT_ALL_HAVE):
                 self._answered.append(mirror)
 
         if self._race is None:
-            mirrors = [mirror for mirror in self._http.sources.mirrors if mirror not in self.current]
+            mirrors = [mirror for mirror in self._http.sources.spare_mirrors if mirror not in self.current]
             self._race = [background.start(functools.partial(run, mirror)) for mirror in mirrors]
         return self._race
 
@@ -106,18 +141,3 @@ class Indexes:
         self.current = [self._answered.pop(0)]
         log.info("switching to %s", self.current[0])
         self._http.monitor.step(_("Switching to a mirror"), server(self.current[0]))
-
-
-def _reachable(http: Http, indexes: Sequence[str]) -> list[str]:
-    """uv gives up when any one index is down, so of several indexes it is told only those that answer."""
-    if len(indexes) < 2:
-        return list(indexes)
-    trials = [background.start(functools.partial(list_files, http, i, _PROJECT_THAT_ALL_HAVE)) for i in indexes]
-    while wait(trials, background.POLL_SECONDS).not_done:
-        http.monitor.check()
-    errors = [trial.exception() for trial in trials]
-    for error in filter(None, errors):
-        if all(errors) or not isinstance(error, NetworkError):
-            raise error
-        log.warning("leaving out an index: %s", error)
-    return [index for index, error in zip(indexes, errors, strict=True) if error is None]

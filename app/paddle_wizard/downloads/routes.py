@@ -109,7 +109,7 @@ def _other_indexes(file: WheelFile, http: Http) -> list[str]:
     """Another index counts only if there is a hash to hold it to."""
     if file.sha256 is None or not file.filename.endswith(".whl"):
         return []
-    indexes = dict.fromkeys((*http.sources.indexes, *http.sources.mirrors))
+    indexes = dict.fromkeys((*http.sources.indexes, *http.sources.spare_mirrors))
     return [index for index in indexes if index != file.origin]
 
 

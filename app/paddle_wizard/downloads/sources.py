@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from paddle_wizard.downloads.proxies import checked_proxy
+from paddle_wizard.downloads.public_indexes import is_public
 from paddle_wizard.model.addresses import has_clear_host, with_quoted_login, without_credentials
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.resources import load_data
@@ -36,7 +37,8 @@ def make_sources(
     if index_urls:
         sources = with_indexes(sources, index_urls)
     elif configured := configured_index():
-        sources = replace(sources, indexes=(checked_url(configured),))
+        index = checked_url(configured)
+        sources = replace(sources, indexes=(index,), mirrors_only_by_choice=not (no_mirrors or is_public(index)))
     if paddle_index is not None:
         sources = with_paddle_index(sources, paddle_index)
     if python_mirror is not None:

@@ -67,7 +67,7 @@ class SourceSwitcher(Column):
         if place > len(sources.mirrors):
             sources = with_indexes(sources, [self.address.text()])
         elif place:
-            sources = replace(sources, indexes=(sources.mirrors[place - 1],))
+            sources = replace(sources, indexes=(sources.mirrors[place - 1],), mirrors_only_by_choice=False)
         if address := self.paddle_index.text().strip():
             sources = with_paddle_index(sources, address)
         if address := self.python_mirror.text().strip():

@@ -15,3 +15,10 @@ class Sources(Struct, frozen=True):
     mirrors_at_once: bool = False  # they compete from the start, as they should in China
     proxy: str = SYSTEM_PROXY  # or NO_PROXY, or an address
     offline: bool = False  # only files on this computer may be read
+    # For a private index: a mirror must not stand in for it, nor hear the names of its packages.
+    mirrors_only_by_choice: bool = False
+
+    @property
+    def spare_mirrors(self) -> tuple[str, ...]:
+        """Those that may be used unasked."""
+        return () if self.mirrors_only_by_choice else self.mirrors

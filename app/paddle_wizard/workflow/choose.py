@@ -13,6 +13,7 @@ from paddle_wizard.model.text import Message, _
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.situation import Wheels
+from paddle_wizard.planning.toolkits import match_extras
 from paddle_wizard.workflow.request import WheelMisfit
 from paddle_wizard.workflow.survey import plan_outcome
 
@@ -31,6 +32,11 @@ def settle(
         facts = read(plan)
         # What an earlier round learnt from the whole file is worth more.
         wheels[examined] = facts and (wheels.get(examined) or facts)
+
+
+def names_own_packages(choices: Choices) -> bool:
+    """Whether a --with is no toolkit, and so may be a package that only the user's index has."""
+    return any(not extra.rows for extra in match_extras(choices.extras, load_catalog().toolkits))
 
 
 def selected(plan: Plan) -> Selection:
