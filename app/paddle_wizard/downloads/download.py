@@ -1,6 +1,5 @@
 """One file on its way: which part to ask for next, and what to make of each answer."""
 
-import contextlib
 import logging
 import threading
 import time
@@ -8,11 +7,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from paddle_wizard.downloads.errors import CorruptDownload, NetworkError, require_right_start, require_size
-from paddle_wizard.downloads.http import Http, chunks, file_size, first_byte
+from paddle_wizard.downloads.http import Http, chunks, file_size, first_byte, hang_up
+from paddle_wizard.downloads.limits import largest_unsized
 from paddle_wizard.downloads.partial import Partial
 from paddle_wizard.downloads.routes import MAX_CONNECTIONS, Route, find_on, short_hash
 from paddle_wizard.model.errors import WizardError
 from paddle_wizard.model.packages import WheelFile
+from paddle_wizard.model.text import _, format_size
 
 if TYPE_CHECKING:
     import requests
@@ -115,9 +116,7 @@ class Download:
             if connection in self.connections:
                 self.connections.remove(connection)
         if connection.response is not None and not connection.finished:
-            # Wakes the thread if it waits on the socket.
-            with contextlib.suppress(OSError, ValueError, RuntimeError, AttributeError):
-                connection.response.raw.shutdown()
+            hang_up(connection.response)
 
     def admit(self, connection: Connection, response: "requests.Response") -> bool:
         """Judge an answer before any of it is written. False: leave it unread."""
@@ -146,6 +145,10 @@ class Download:
         with self.lock:
             if connection not in self.connections:
                 return False
+            if connection.end is None and connection.position > (most := largest_unsized(self.file.filename)):
+                self.partial.discard()
+                why = _("The server states no size for it, and sent more than {limit}.", limit=format_size(most))
+                raise CorruptDownload(self.file.filename, why)
             room = len(chunk) if connection.end is None else connection.end - connection.position
             if len(chunk) > room and not connection.ranged:
                 require_size(self.file.filename, connection.position + len(chunk), connection.end)

@@ -7,17 +7,20 @@ from typing import Literal
 from paddle_wizard.model.errors import WizardError
 from paddle_wizard.model.text import Message, _, hide_credentials
 
+Kind = Literal["connect", "proxy", "tls", "cut", "stall", "too-slow", "too-large", "redirects", "login-page"]
+
 OTHER_SOURCE = _("Try again later, or name another source with --index-url.")
 # A signed address keeps its token there.
 _QUERY = re.compile(r"\?[^\s`)]+")
 _RESUME = _("Check the network connection. The next try goes on from where this one stopped.")
+_SIGN_IN = _("Open any site in a browser, and sign in to the network if it asks.")
 
 
 class NetworkError(WizardError):
     def __init__(
         self,
         url: str,
-        kind: Literal["connect", "proxy", "tls", "cut", "stall"] | int,
+        kind: Kind | int,
         detail: str = "",
         *,
         retry: bool = False,
@@ -26,7 +29,7 @@ class NetworkError(WizardError):
     ) -> None:
         """`kind` is an HTTP status when the server answered with one, and `wait` its Retry-After."""
         self.url, self.kind, self.host = url, kind, _host(url)
-        why, fix = _describe(kind, self.host, proxy)
+        why, fix = _describe(kind, self.host or _("The package index"), proxy)
         evidence = tuple(_QUERY.sub("?****", hide_credentials(line)) for line in (url, detail) if line)
         # Another source would go through the same proxy.
         fixes = (fix,) if kind == "proxy" else (fix, OTHER_SOURCE)
@@ -49,7 +52,7 @@ def _host(url: str) -> str:
     return re.split("[/?#]", url.partition("://")[2])[0].rpartition("@")[2] or hide_credentials(url)
 
 
-def _describe(kind: str | int, host: str, proxy: str | None) -> tuple[Message, Message]:
+def _describe(kind: str | int, host: Message | str, proxy: str | None) -> tuple[Message, Message]:
     if kind == "proxy":
         why = _("The proxy that this computer is set to use did not let the wizard reach {host}.", host=host)
         if proxy:
@@ -64,6 +67,17 @@ def _describe(kind: str | int, host: str, proxy: str | None) -> tuple[Message, M
         return _("The connection to {host} broke off before the file was complete.", host=host), _RESUME
     if kind == "stall":
         return _("{host} stopped sending before the file was complete.", host=host), _RESUME
+    if kind == "too-slow":
+        return (
+            _("{host} took too long over an answer.", host=host),
+            _("On a very slow line, set the variable UV_HTTP_TIMEOUT to 120, and the wizard waits four times as long."),
+        )
+    if kind == "too-large":
+        return _("{host} sent an answer that is too large for an index page.", host=host), _("Check the address.")
+    if kind == "redirects":
+        return _("{host} redirects the request again and again.", host=host), _SIGN_IN
+    if kind == "login-page":
+        return _("{host} sent a page that is no list of packages, such as a sign-in page.", host=host), _SIGN_IN
     if kind == 429 or (isinstance(kind, int) and kind >= 500):
         why = _("{host} is busy or out of order (HTTP status {status}).", host=host, status=kind)
         return why, _("Wait a few minutes. What has been downloaded is kept.")
@@ -86,7 +100,7 @@ def require_right_start(filename: str, start: bytes) -> None:
         raise CorruptDownload(
             filename,
             _("The server sent a web page in its place, as networks with a sign-in page do."),
-            _("Open any site in a browser, and sign in to the network if it asks."),
+            _SIGN_IN,
         )
     if filename.endswith(".whl") and not start.startswith(b"PK"[: len(start)]):
         raise not_a_wheel(filename)

@@ -12,8 +12,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
-from paddle_wizard.downloads import proxies
+from paddle_wizard.downloads import limits, proxies
 from paddle_wizard.downloads.errors import CorruptDownload, NetworkError, most_telling
+from paddle_wizard.model.errors import Cancelled
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import _
@@ -51,7 +52,7 @@ class Http:
 
     def get(self, url: str, headers: dict[str, str] | None = None) -> requests.Response:
         """Start a request. The caller takes the body through `read`, or closes the response."""
-        return in_background(lambda: self.get_blocking(url, headers), self.monitor)
+        return in_background(lambda: self.get_blocking(url, headers), self.monitor, _deadline(url, lambda: 0))
 
     def get_blocking(self, url: str, headers: dict[str, str] | None = None) -> requests.Response:
         """For a thread that may be abandoned, since this does not notice Cancel."""
@@ -84,6 +85,7 @@ class Http:
     def read(self, response: requests.Response, limit: int, into: bytearray | None = None) -> bytes:
         """The body, or a little more than `limit` bytes of it. `into` keeps what came before a cut."""
         body = bytearray() if into is None else into
+        had = len(body)
 
         def collect() -> None:
             with response:
@@ -92,7 +94,11 @@ class Http:
                     if len(body) > limit or self.monitor.cancelled:
                         break
 
-        in_background(collect, self.monitor)
+        try:
+            in_background(collect, self.monitor, _deadline(response.url, lambda: len(body) - had))
+        except (NetworkError, Cancelled):
+            hang_up(response)
+            raise
         return bytes(body)
 
     def with_retries(self, action: Callable[[], T]) -> T:
@@ -130,6 +136,23 @@ class Http:
         proxy = self.proxy_for(url)
         if proxy and not in_background(lambda: proxies.answers(proxy), self.monitor):
             raise NetworkError(url, "proxy", "nothing listens at the proxy's address", proxy=proxy)
+
+
+def _deadline(url: str, received: Callable[[], int]) -> Callable[[], None]:
+    """The socket's own time limit starts again with every byte, so a drip would never meet it."""
+    started_at = time.monotonic()
+
+    def watch() -> None:
+        if (waited := time.monotonic() - started_at) > limits.seconds_for(received()):
+            raise NetworkError(url, "too-slow", f"{received()} bytes in {waited:.0f} s")
+
+    return watch
+
+
+def hang_up(response: requests.Response) -> None:
+    """Wakes a thread that waits on the response's socket."""
+    with contextlib.suppress(OSError, ValueError, RuntimeError, AttributeError):
+        response.raw.shutdown()
 
 
 def chunks(response: requests.Response) -> Iterator[bytes]:

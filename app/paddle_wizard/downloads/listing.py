@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from paddle_wizard.downloads.errors import NetworkError
 from paddle_wizard.downloads.http import Http
+from paddle_wizard.downloads.limits import MAX_PAGE_BYTES
 
-MAX_PAGE_BYTES = 64_000_000
 _HEADERS = {"Accept": "application/vnd.pypi.simple.v1+json, text/html;q=0.5, */*;q=0.1", "Accept-Encoding": "gzip"}
+_ARCHIVES = (".whl", ".tar.gz", ".tar.bz2", ".tgz", ".zip", ".egg")
 
 
 class Link(Struct, frozen=True):
@@ -20,12 +21,20 @@ class Link(Struct, frozen=True):
     url: str
     sha256: str | None = None
     size: int | None = None
+    yanked: bool = False
 
 
 def list_files(http: Http, index: str, project: str) -> list[Link]:
     def fetch() -> list[Link]:
         response = http.get(f"{index}/{project}/", _HEADERS)
-        return parse_listing(http.read(response, MAX_PAGE_BYTES).decode("utf-8-sig", "replace"), response.url)
+        body = http.read(response, MAX_PAGE_BYTES)
+        if len(body) > MAX_PAGE_BYTES:
+            raise NetworkError(response.url, "too-large", f"more than {MAX_PAGE_BYTES} bytes")
+        text = body.decode("utf-8-sig", "replace")
+        links = parse_listing(text, response.url)
+        if not any(link.filename.endswith(_ARCHIVES) for link in links) and not _is_empty_listing(text, project):
+            raise NetworkError(f"{index}/{project}/", "login-page")
+        return links
 
     try:
         return http.with_retries(fetch)
@@ -35,12 +44,25 @@ def list_files(http: Http, index: str, project: str) -> list[Link]:
         raise
 
 
+def _is_empty_listing(text: str, project: str) -> bool:
+    """As opposed to the page that a network or a single sign-on shows in its place."""
+    if text.lstrip().startswith("{"):
+        return '"files"' in text
+    if re.search(r"""type=["']?password|http-equiv=["']?refresh""", text, re.IGNORECASE):
+        return False
+    words = re.sub(r"<[^<>]*>", "", text).strip().lower().replace("_", "-")
+    if re.search(r"(sign|log).?(in|on)\b|登录|认证|location", words.replace(project, "")):
+        return False
+    return not words or any(sign in words for sign in (project, "links for", "index of", "not found", "404"))
+
+
 def parse_listing(text: str, page_url: str) -> list[Link]:
-    entries: list[tuple[str, object, object]] = []
+    entries: list[tuple[str, object, object, bool]] = []
     if text.lstrip().startswith("{"):
         with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
             for file in json.loads(text)["files"]:
-                entries.append((str(file["url"]), (file.get("hashes") or {}).get("sha256"), file.get("size")))
+                hashes = file.get("hashes") or {}
+                entries.append((str(file["url"]), hashes.get("sha256"), file.get("size"), bool(file.get("yanked"))))
     else:
         page = _Page()
         # Python's parser asserts on some malformed declarations.
@@ -48,10 +70,10 @@ def parse_listing(text: str, page_url: str) -> list[Link]:
             page.feed(text)
         with contextlib.suppress(ValueError):
             page_url = urljoin(page_url, page.base)
-        entries = [(target, None, None) for target in page.targets]
+        entries = [(target, None, None, yanked) for target, yanked in page.targets]
 
     links = []
-    for target, sha256, size in entries:
+    for target, sha256, size, yanked in entries:
         with contextlib.suppress(ValueError):
             url, fragment = urldefrag(urljoin(page_url, target.strip()))
             digest = str(sha256 or fragment.partition("sha256=")[2]).lower()
@@ -60,7 +82,7 @@ def parse_listing(text: str, page_url: str) -> list[Link]:
             if parts.scheme in ("http", "https") or parts.scheme == urlsplit(page_url).scheme == "file":
                 filename = re.split(r"[/\\]", unquote(parts.path))[-1]
                 checked = digest if re.fullmatch("[0-9a-f]{64}", digest) else None
-                links.append(Link(filename, url, checked, size if type(size) is int and size >= 0 else None))
+                links.append(Link(filename, url, checked, size if type(size) is int and size >= 0 else None, yanked))
     return links
 
 
@@ -68,11 +90,11 @@ class _Page(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.base = ""
-        self.targets: list[str] = []
+        self.targets: list[tuple[str, bool]] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if href := dict(attrs).get("href"):
             if tag == "a":
-                self.targets.append(href)
+                self.targets.append((href, "data-yanked" in dict(attrs)))
             elif tag == "base":
                 self.base = href

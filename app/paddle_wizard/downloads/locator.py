@@ -17,10 +17,14 @@ from paddle_wizard.model.packages import WheelFile
 from paddle_wizard.model.plan import Build
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
+from paddle_wizard.model.text import Message, _
 
 
 class Locator:
-    def __init__(self, http: Http, sources: Sources, resolver: Resolver) -> None:
+    def __init__(self, http: Http, sources: Sources, resolver: Resolver, asked: str | None = None) -> None:
+        """`asked` is the release or series that the user named. Only an exact one may be yanked, as in PEP 592."""
+        self._asked = asked
+        self._yanked: set[Build] = set()
         self._http, self._sources, self._resolver = http, sources, resolver
         self._pages: dict[tuple[str, str], list[Link]] = {}
 
@@ -33,17 +37,40 @@ class Locator:
         if self._sources.paddle_index is not None:
             yield from self._on_paddle_hosts(self._sources.paddle_index, build, self._resolver.target or python)
 
+    def notices(self, build: Build) -> Iterator[Message]:
+        if build in self._yanked:
+            yield _(
+                "{build} was withdrawn (yanked) by its publisher. It is used only because you named that release.",
+                build=build.label,
+            )
+
     def _on_package_indexes(self, build: Build, python: Interpreter) -> Iterator[WheelFile]:
         def pages(indexes: Sequence[str], _monitor: Monitor) -> dict[str, list[Link]]:
             return {index: self._page(index, build.package) for index in indexes}
 
         listed = self._resolver.indexes.ask(pages) if self._resolver.indexes.current else {}
         for index, page in listed.items():
-            if links := _matching(page, build, self._resolver.target or python):
+            if links := self._usable(page, build, self._resolver.target or python):
                 yield _wheel(build, links, [link.url for link in links], index)
         if not listed:
+            yield from self._on_default_index(build, python)
+
+    def _on_default_index(self, build: Build, python: Interpreter) -> list[WheelFile]:
+        pin = {build.package: build.file_version}
+        with contextlib.suppress(Unsolvable):
+            return self._resolver.wheels(python, pin, allow_yanked=False)
+        if build.version == self._asked:
             with contextlib.suppress(Unsolvable):
-                yield from self._resolver.wheels(python, {build.package: build.file_version})
+                wheels = self._resolver.wheels(python, pin)
+                self._yanked.add(build)
+                return wheels
+        return []
+
+    def _usable(self, page: Sequence[Link], build: Build, python: Interpreter | Target) -> list[Link]:
+        links = _matching([link for link in page if not link.yanked], build, python)
+        if not links and build.version == self._asked and (links := _matching(page, build, python)):
+            self._yanked.add(build)
+        return links
 
     def _on_paddle_hosts(self, index: str, build: Build, python: Interpreter | Target) -> Iterator[WheelFile]:
         # Every variant of a 3.x release has the same file name, so the variant is part of a file's identity.
@@ -53,12 +80,12 @@ class Locator:
             page = [] if build.edition else self._page(f"{index}/{build.variant}", build.package)
         except NetworkError as error:
             page, outage = [], error
-        if links := _matching(page, build, python):
+        if links := self._usable(page, build, python):
             urls = [link.url for link in links] + self._direct_urls(build, links[0].filename)
             yield _wheel(build, links, urls, origin)
             return
         # The file hosts answer while the index is down, and keep 2.x files that no page lists.
-        if outage or build.is_paddle2:
+        if outage or (build.is_paddle2 and not _matching(page, build, python)):
             tags = "-".join((*python_and_abi(python), build.platform_tag))
             filename = f"{build.package.replace('-', '_')}-{build.file_version}-{tags}.whl"
             if urls := self._direct_urls(build, filename):

@@ -1,6 +1,5 @@
 """A file on a server that can be read in parts, so that a wheel can be examined before it is downloaded."""
 
-import contextlib
 import io
 import os
 from typing import Self
@@ -64,9 +63,11 @@ class RemoteFile(io.RawIOBase):
             had = len(block)
             response = self._http.get(self._url, {"Range": f"bytes={first + had}-{last}"})
             if response.status_code == 206 and first_byte(response) == first + had:
-                # A cut that brought some bytes is no failure.
-                with contextlib.suppress(NetworkError):
+                try:
                     self._http.read(response, length, into=block)
+                except NetworkError as error:
+                    if error.kind != "cut":  # A cut that brought some bytes is no failure.
+                        raise
             response.close()
             if len(block) == had:
                 raise NetworkError(self._url, "cut", f"asked for bytes {first + had}-{last}, got none", retry=True)

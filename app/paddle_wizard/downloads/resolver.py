@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from paddle_wizard.downloads.errors import NetworkError
 from paddle_wizard.downloads.http import Http, file_size
 from paddle_wizard.downloads.indexes import Indexes
+from paddle_wizard.downloads.limits import UvWatch
 from paddle_wizard.downloads.listing import list_files
 from paddle_wizard.downloads.proxies import proxy_variables
 from paddle_wizard.downloads.tags import Target, best_wheel
@@ -25,11 +26,14 @@ from paddle_wizard.model.packages import InstalledPackage, WheelFile
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.system.uv import run_uv
 
+_MISSING = re.compile(r"([\w.-]+) was not found in the package registry|there (?:is|are) no versions? of ([\w.-]+)")
+
 
 class Resolver:
-    def __init__(self, http: Http, indexes: Sequence[str], scratch: Path) -> None:
+    def __init__(self, http: Http, indexes: Sequence[str], scratch: Path, *, own_packages: bool = False) -> None:
+        """`own_packages`: the user asks for packages by name, which only their index may have."""
         self._http, self._scratch = http, scratch
-        self.indexes = Indexes(http, indexes)
+        self.indexes = Indexes(http, indexes, own_packages=own_packages)
         # When set, the answers are for that computer, and the Python that is passed only lets uv run.
         self.target: Target | None = None
 
@@ -58,10 +62,12 @@ class Resolver:
         changes = json.loads(self.indexes.ask(functools.partial(self._uv, arguments, python)))["changes"]
         return {change["name"]: change["version"] for change in changes if change["action"] == "installed"}
 
-    def wheels(self, python: Interpreter, versions: dict[str, str]) -> list[WheelFile]:
+    def wheels(self, python: Interpreter, versions: dict[str, str], *, allow_yanked: bool = True) -> list[WheelFile]:
         if not versions:
             return []
-        pins = self._file("pins.txt", [f"{name}=={version}" for name, version in versions.items()])
+        # uv takes a yanked file only for ==.
+        form = "{0}=={1}" if allow_yanked else "{0}>={1},<={1}"
+        pins = self._file("pins.txt", [form.format(*pin) for pin in versions.items()])
         return self.indexes.ask(functools.partial(self._wheels, pins, python))
 
     def _wheels(self, pins: str, python: Interpreter, indexes: Sequence[str], monitor: Monitor) -> list[WheelFile]:
@@ -112,14 +118,30 @@ class Resolver:
             variables["MACOSX_DEPLOYMENT_TARGET"] = self.target.macos
         for index in indexes:
             self._http.require_live_proxy(index)
-        finished = run_uv(command, monitor, scratch=self._scratch, indexes=indexes, settings=variables)
+        watch = UvWatch(indexes[0] if len(indexes) == 1 else "", self._scratch)
+        finished = run_uv(command, monitor, scratch=self._scratch, indexes=indexes, settings=variables, watch=watch)
         if finished.code == 0:
             return finished.stdout
         error = explain_uv(finished.stderr)
         if isinstance(error, NetworkError):
             self._http.require_live_proxy(error.url)
-        elif missing := re.search(r"([\w.-]+) was not found in the package registry", finished.stderr):
-            # uv says the same when the index refuses to answer. Asking it again raises the real error.
+        elif missing := _MISSING.search(finished.stderr):
+            # uv says the same when the index refuses, or shows a sign-in page. Asking it again raises the real error.
             for index in indexes:
-                list_files(self._http, index, missing[1])
+                list_files(self._http, index, missing[1] or missing[2])
+        else:
+            self._require_no_detour(finished.stderr, indexes)
         raise error
+
+    def _require_no_detour(self, output: str, indexes: Sequence[str]) -> None:
+        """uv reads the last reply of a redirect loop as the page or the wheel, and blames that."""
+        urls = re.findall(r"`(https?://[^`]+)`", output)
+        if broken := re.search(r"([\w.-]+)==(\S+) has an invalid package format", output):
+            links = (link for index in indexes for link in list_files(self._http, index, broken[1]))
+            urls += [link.url for link in links if f"-{broken[2]}-" in link.filename]
+        try:
+            if urls:
+                self._http.get(urls[0], {"Range": "bytes=0-0"}).close()
+        except NetworkError as error:
+            if error.kind == "redirects":
+                raise

@@ -31,6 +31,7 @@ class Session(requests.Session):
         super().__init__()
         self._setting = setting
         self.mount("file://", _LocalFiles())
+        self.hooks["response"].append(_skip_body_of_redirect)
         self.headers["User-Agent"] = f"paddle-wizard/{__version__}"
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
@@ -46,12 +47,20 @@ class Session(requests.Session):
         quick = isinstance(error, requests.ConnectionError) and not isinstance(error, requests.Timeout)
         if "CERTIFICATE_VERIFY_FAILED" in str(error) or "TLS CA certificate" in str(error):
             return NetworkError(url, "tls", str(error))
+        if isinstance(error, requests.TooManyRedirects):
+            return NetworkError(url, "redirects", str(error))
         if isinstance(error, requests.exceptions.SSLError):
             # Filters break off handshakes at random.
             return NetworkError(url, "tls", str(error), retry="EOF" in str(error))
         if isinstance(error, requests.exceptions.ProxyError) or re.search("SOCKS|proxy URL", str(error)):
             return NetworkError(url, "proxy", str(error), proxy=proxies.proxy_for(url, self._setting))
         return NetworkError(url, "connect", str(error), retry=quick)
+
+
+def _skip_body_of_redirect(response: requests.Response, **_options: Any) -> None:
+    """requests would read it into memory, however long it is."""
+    if response.is_redirect:
+        response.raw.close()
 
 
 class _LocalFiles(requests.adapters.BaseAdapter):

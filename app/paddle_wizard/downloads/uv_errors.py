@@ -20,6 +20,11 @@ def explain_uv(output: str) -> WizardError:
     # Windows translates its messages, so the numbers are what counts.
     if re.search(r"os error (28|112|122)\)", output):
         return disk_full(evidence)
+    # Before the damaged files, since uv reports these as a failure to read the wheel.
+    if url and re.search("too many redirects|error following redirect", output):
+        return NetworkError(url[0], "redirects", "\n".join(evidence))
+    if url and re.search("Unsupported `Content-Type`|Received some unexpected (HTML|JSON)", output):
+        return NetworkError(url[0], "login-page", "\n".join(evidence))
     damaged = r"invalid package format|Bad CRC|Hash mismatch|Failed to (extract|unzip|read from zip)|central directory"
     if re.search(rf"{damaged}|[Ii]nvalid zip|wheel is invalid|metadata .*(does not match|invalid)", output):
         name = re.search(r"[\w.+-]+\.whl|[\w.-]+==[\w.+]+", output)

@@ -27,11 +27,13 @@ def start(action: Callable[[], T]) -> Future[T]:
     return future
 
 
-def in_background(action: Callable[[], T], monitor: Monitor) -> T:
+def in_background(action: Callable[[], T], monitor: Monitor, watch: Callable[[], None] = lambda: None) -> T:
+    """`watch` is called during the wait, and ends it by raising."""
     monitor.check()
     future = start(action)
     while not wait([future], POLL_SECONDS).done:
         monitor.check()
+        watch()
     monitor.check()
     return future.result()
 

@@ -42,10 +42,11 @@ def run(
     monitor: Monitor,
     *,
     overdue: Callable[[], bool] = lambda: False,
+    watch: Callable[[int], None] = lambda pid: None,
     variables: Variables | None = None,
     cwd: Path | None = None,
 ) -> Finished:
-    """Run a program to its end. On Cancel, or once `overdue()` is true, end it and its children."""
+    """Run a program to its end. On Cancel, once `overdue()` is true, or if `watch` raises, end it and its children."""
     monitor.check()
     arguments = [str(argument) for argument in command]
     log.debug("run %s", arguments)
@@ -55,6 +56,7 @@ def run(
         with _started(arguments, stdout, stderr, cwd, child_environment(variables or {})) as child:
             while code is None and not overdue():
                 monitor.check()
+                watch(child.pid)
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     code = child.wait(POLL_SECONDS)
         finished = Finished(code, _read_output(stdout), _read_output(stderr))

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from paddle_wizard.model.progress import Monitor
@@ -19,6 +19,7 @@ def run_uv(
     scratch: Path,
     indexes: Sequence[str] = (),
     settings: process.Variables | None = None,
+    watch: Callable[[int], None] = lambda pid: None,
 ) -> process.Finished:
     """Run uv with its cache in `scratch`, and with none of the user's uv settings.
 
@@ -42,7 +43,7 @@ def run_uv(
         variables["UV_INDEX"] = " ".join(indexes[:-1]) or None
         variables["UV_INDEX_STRATEGY"] = "unsafe-first-match"
     command = [_uv_path(), "--quiet", "--color=never", *arguments]
-    return process.run(command, monitor, variables=variables, cwd=scratch)
+    return process.run(command, monitor, watch=watch, variables=variables, cwd=scratch)
 
 
 def _uv_path() -> Path:
