@@ -1,6 +1,7 @@
 """The parser that the commands register with."""
 
 import argparse
+import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -9,9 +10,13 @@ from paddle_wizard import __version__
 from paddle_wizard.cli.reply import Context, Reply
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.text import LANGUAGES, Message, _
+from paddle_wizard.system.command_line import masked_arguments
 from paddle_wizard.system.folders import absolute
 
 Options = argparse.Namespace
+
+# Only these ever see a password. Whatever reads them shows them through `without_credentials`.
+_ADDRESSES = ("index_url", "paddle_index", "python_mirror", "proxy", "wheel")
 
 # argparse's own words. It passes them through a function named _, but ships no translations.
 _ARGPARSE_TEXT = {
@@ -33,8 +38,7 @@ vars(argparse)["_"] = lambda text: str(_ARGPARSE_TEXT[text]) if text in _ARGPARS
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        fix = _("To see the options, run: {command} --help", command=self.prog)
-        raise BadInput("bad-input", _("The command was not understood."), Message("{text}", text=message), fix)
+        raise _not_understood(Message("{text}", text=message), self.prog)
 
     def option(self, name: str, explanation: Message, **settings: Any) -> None:
         self.add_argument(name, help=str(explanation), **settings)
@@ -63,6 +67,20 @@ class Commands:
         return parser
 
     def parse(self, argv: Sequence[str]) -> Options:
+        # argparse quotes what it refuses, so it meets the masked arguments first.
+        masked = masked_arguments(argv)
+        shown = self._parse(masked)
+        if masked == list(argv):
+            return shown
+        with contextlib.suppress(BadInput):
+            options = self._parse(argv)
+            if all(name in _ADDRESSES or value == vars(shown).get(name) for name, value in vars(options).items()):
+                return options
+        hidden = " ".join(argument for argument in masked if argument not in argv)
+        why = _("An address was given where none belongs: {arguments}", arguments=hidden)
+        raise _not_understood(why, f"paddle-wizard {shown.command}")
+
+    def _parse(self, argv: Sequence[str]) -> Options:
         rest = _common_parser().parse_known_args(argv)[1]
         if rest and rest[0] in self._commands.choices:  # --json and --lang may come before the command
             place = argv.index(rest[0])
@@ -73,6 +91,11 @@ class Commands:
         if unknown:  # Left to argparse, the advice would name the help that lacks the command's options.
             self._commands.choices[options.command].error(str(_("unrecognized arguments: %s")) % " ".join(unknown))
         return options
+
+
+def _not_understood(why: Message, command: str) -> BadInput:
+    fix = _("To see the options, run: {command} --help", command=command)
+    return BadInput("bad-input", _("The command was not understood."), why, fix)
 
 
 def common_options(argv: Sequence[str]) -> Options:

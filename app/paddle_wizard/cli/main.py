@@ -1,5 +1,6 @@
 """Runs one command and reports how it ended."""
 
+import contextlib
 import logging
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from paddle_wizard.cli.console import Console
 from paddle_wizard.cli.reply import Context, OpenWindow, Reply, outcome_reply
 from paddle_wizard.model.text import LANGUAGES, set_language
 from paddle_wizard.support.failures import outcome_of
+from paddle_wizard.system.command_line import masked_arguments
 from paddle_wizard.system.language import system_language
 from paddle_wizard.system.log import start_log
 from paddle_wizard.system.settings import load_settings
@@ -18,19 +20,22 @@ from paddle_wizard.system.terminal import program_hint
 
 log = logging.getLogger(__name__)
 
+_ONLY_READING = ("explain", "plan", "inspect")
+
 
 def run(argv: Sequence[str], open_window: OpenWindow) -> int:
     common = common_options(argv)
     console = Console(as_json=common.json)
     context = Context(console, start_log(), open_window)
-    log.info("paddle-wizard %s %s", __version__, list(argv))
+    log.info("paddle-wizard %s arguments: %s", __version__, masked_arguments(argv))
     with console.cancel_on_signals():
         try:
             set_language(
                 next(name for name in (common.lang, load_settings().language, system_language()) if name in LANGUAGES)
             )
             options = all_commands().parse(argv)
-            reply: Reply = options.run(options, context)
+            with console.interrupt_on_signals() if options.command in _ONLY_READING else contextlib.nullcontext():
+                reply: Reply = options.run(options, context)
         except (Exception, KeyboardInterrupt) as error:
             reply = outcome_reply(outcome_of(error), context)
         if common.json:

@@ -4,7 +4,7 @@ import io
 import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 from urllib.request import url2pathname
 
 import requests
@@ -16,8 +16,10 @@ from paddle_wizard.downloads import proxies
 from paddle_wizard.downloads.errors import NetworkError
 
 
-def login_in(url: str) -> tuple[str, str]:
-    return requests.utils.get_auth_from_url(url)
+def login_in(url: str) -> requests.auth.HTTPBasicAuth:
+    # In UTF-8, as uv sends it. Given text, requests fails on a Chinese character, and quotes it.
+    parts = urlsplit(url)
+    return requests.auth.HTTPBasicAuth(unquote_to_bytes(parts.username or ""), unquote_to_bytes(parts.password or ""))
 
 
 class Session(requests.Session):
@@ -29,6 +31,7 @@ class Session(requests.Session):
         super().__init__()
         self._setting = setting
         self.mount("file://", _LocalFiles())
+        self.hooks["response"].append(_skip_body_of_redirect)
         self.headers["User-Agent"] = f"paddle-wizard/{__version__}"
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
@@ -44,12 +47,20 @@ class Session(requests.Session):
         quick = isinstance(error, requests.ConnectionError) and not isinstance(error, requests.Timeout)
         if "CERTIFICATE_VERIFY_FAILED" in str(error) or "TLS CA certificate" in str(error):
             return NetworkError(url, "tls", str(error))
+        if isinstance(error, requests.TooManyRedirects):
+            return NetworkError(url, "redirects", str(error))
         if isinstance(error, requests.exceptions.SSLError):
             # Filters break off handshakes at random.
             return NetworkError(url, "tls", str(error), retry="EOF" in str(error))
         if isinstance(error, requests.exceptions.ProxyError) or re.search("SOCKS|proxy URL", str(error)):
             return NetworkError(url, "proxy", str(error), proxy=proxies.proxy_for(url, self._setting))
         return NetworkError(url, "connect", str(error), retry=quick)
+
+
+def _skip_body_of_redirect(response: requests.Response, **_options: Any) -> None:
+    """requests would read it into memory, however long it is."""
+    if response.is_redirect:
+        response.raw.close()
 
 
 class _LocalFiles(requests.adapters.BaseAdapter):

@@ -10,6 +10,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from paddle_wizard.model.addresses import AT
+from paddle_wizard.model.text import hide_credentials
+
 SECRET = "****"
 
 _MOST_HOSTS = 100
@@ -18,6 +21,7 @@ _HOST_VARIABLES = ("HOSTNAME", "COMPUTERNAME", "USERDOMAIN", "USERDNSDOMAIN")
 _SECRET_VARIABLE = re.compile(
     r"TOKEN|SECRET|PASS(WORD|WD|PHRASE|$)|CREDENTIAL|KEY(_ID)?$|AUTH(ORIZATION)?$|COOKIE|_[AS]K$"
 )
+_ADDRESS_VARIABLE = re.compile("INDEX|PROXY|MIRROR|_URL", re.IGNORECASE)
 # As words these identify nobody, and a report needs them. In a home path they go like any other name.
 _COMMON_WORDS = {
     *("root", "user", "admin", "administrator", "localhost", "host", "home", "test", "dev", "app", "env", "pc"),
@@ -46,6 +50,7 @@ _KINDS = [
         ),
         (r"(--[\w-]{0,30}(?:token|secret|password|key)['\",]{0,2} ['\"]?)[^\s'\"]{1,4000}", rf"\1{SECRET}"),
         (r"\b(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|pypi-|xox[abprs]-|AKIA|eyJ)(?=[\w-]{16})[\w.-]{16,4000}", SECRET),
+        (r"(with url: [^\s?]{0,2000}\?)\S+", rf"\1{SECRET}"),
         (r"\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]{0,28}", r"\1-<serial>"),
         (r"(serial(?:[ _]?(?:number|no))?['\"]?[ \t]{0,60}[=:][ \t'\"]{0,4})[\w-]{6,40}", r"\1<serial>"),
         # A Windows user name may hold spaces, so it runs to the next slash if there is one.
@@ -69,6 +74,9 @@ class Redactor:
         node = platform.node() if sys.platform != "win32" else ""
         hosts = {node, *(variables.get(name, "") for name in _HOST_VARIABLES)}
         secrets = {value for name, value in variables.items() if _SECRET_VARIABLE.search(name.upper())}
+        # As a whole, since nothing tells where the password of a mistyped address starts.
+        addresses = (value for name, value in variables.items() if _ADDRESS_VARIABLE.search(name))
+        secrets |= {address for address in addresses if re.search(AT, address) and not _USER_INFO.search(address)}
         for value in variables.values():
             hosts |= _private_hosts(value)
             secrets |= {unquote(found.rstrip("@").rpartition(":")[2]) for found in _USER_INFO.findall(value)}
@@ -86,7 +94,7 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         self.learn(text)
-        text = _USER_INFO.sub(f"{SECRET}@", self._secrets.sub(SECRET, text))
+        text = _USER_INFO.sub(f"{SECRET}@", hide_credentials(self._secrets.sub(SECRET, text)))
         text = self._homes.sub("~", _ADDRESS.sub(_address, text))
         for pattern, replacement in _KINDS:
             text = pattern.sub(replacement, text)
