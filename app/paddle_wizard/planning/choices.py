@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from paddle_wizard.model.addresses import without_credentials
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE, Choices, Device
@@ -86,7 +87,7 @@ def _not_understood(option: str, text: str, fix: Message) -> BadInput:
     return BadInput(
         "bad-input",
         _("An option was not understood."),
-        _('{option} cannot be "{text}".', option=option, text=text),
+        _('{option} cannot be "{text}".', option=option, text=without_credentials(text)),
         fix,
     )
 

@@ -41,7 +41,7 @@ from paddle_wizard.system.carried import portable_wizard
 from paddle_wizard.system.files import write_atomically
 from paddle_wizard.system.ownership import Unreviewed, replacement_notices
 from paddle_wizard.workflow import pythons
-from paddle_wizard.workflow.choose import departures, require_fit, selected, settle
+from paddle_wizard.workflow.choose import departures, names_own_packages, require_fit, selected, settle
 from paddle_wizard.workflow.fetch import fetch
 from paddle_wizard.workflow.request import WheelMisfit
 from paddle_wizard.workflow.survey import with_python_identified
@@ -108,8 +108,8 @@ def propose_bundle(request: BundleRequest, cache: Cache, monitor: Monitor, known
     runner = given or _any_python(sources, cache, monitor)
 
     with contextlib.closing(Http(monitor, sources)) as http, cache.in_use(), cache.scratch() as scratch:
-        resolver = Resolver(http, sources.indexes, scratch)
-        locator = Locator(http, sources, resolver)
+        resolver = Resolver(http, sources.indexes, scratch, own_packages=names_own_packages(choices))
+        locator = Locator(http, sources, resolver, choices.paddle)
         found: list[WheelFile] = []
 
         def read(plan: Plan) -> WheelFacts | None:
@@ -131,7 +131,8 @@ def propose_bundle(request: BundleRequest, cache: Cache, monitor: Monitor, known
 
     planned = selection.interpreter.version if selection.interpreter else None
     python = next((build for build in builds if build.version == planned), None)
-    notices = [*departures(first, selection, plan), *replacement_notices(request.output, set(request.replaces))]
+    notices = [*departures(first, selection, plan), *locator.notices(selection.listed)]
+    notices += replacement_notices(request.output, set(request.replaces))
     if python is None:
         notices.append(
             _(

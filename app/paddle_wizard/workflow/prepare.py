@@ -44,7 +44,7 @@ from paddle_wizard.planning.situation import Wheels
 from paddle_wizard.system import disk, folders
 from paddle_wizard.system.ownership import fingerprints_of, replacement_notices
 from paddle_wizard.workflow import from_bundle, pythons
-from paddle_wizard.workflow.choose import departures, selected, settle
+from paddle_wizard.workflow.choose import departures, names_own_packages, selected, settle
 from paddle_wizard.workflow.preflight import try_driver, with_checks
 from paddle_wizard.workflow.request import Proposal, Request
 from paddle_wizard.workflow.survey import plan_outcome, with_python_identified
@@ -99,8 +99,8 @@ def prepare(
             return pythons.provide(python, builds, sources, cache, monitor, path)
 
         with contextlib.closing(Http(monitor, sources)) as http:
-            resolver = Resolver(http, sources.indexes, scratch)
-            locator = Locator(http, sources, resolver)
+            resolver = Resolver(http, sources.indexes, scratch, own_packages=names_own_packages(choices))
+            locator = Locator(http, sources, resolver, choices.paddle)
             found: Examined | None = None
 
             def read(plan: Plan) -> WheelFacts | None:
@@ -151,7 +151,7 @@ def prepare(
         to_download=to_download,
         disk_bytes=disk_bytes,
         replaces=replaces,
-        notices=(*notices, *departures(first, selection, plan)),
+        notices=(*notices, *departures(first, selection, plan), *locator.notices(selection.listed)),
         needs_consent=first.build.is_gpu and not selection.build.is_gpu,
     )
 
