@@ -13,6 +13,8 @@ Level = Literal["ok", "warning", "blocker"]
 
 CPU_PACKAGE = "paddlepaddle"
 GPU_PACKAGE = "paddlepaddle-gpu"
+# The version of a build from Paddle's development branch. Paddle takes it to meet every requirement.
+FROM_SOURCE = "0.0.0"
 
 
 class Choices(Struct, frozen=True):
@@ -24,6 +26,16 @@ class Choices(Struct, frozen=True):
     extras: tuple[str, ...] = ()
     force: bool = False
     installed: tuple[str, ...] = ()  # "name==version" of what the environment already holds
+    installed_build: "Build | None" = None  # its Paddle, which stays if it can
+
+    def allows(self, build: "Build") -> bool:
+        # A release candidate or a nightly build is not the release that it leads to.
+        release = build.file_version.partition(".post")[0].partition("+")[0]
+        return (
+            self.device in ("auto", "gpu" if build.is_gpu else "cpu")
+            and self.variant in (None, build.variant)
+            and (self.paddle in (None, release) or build.version.startswith(f"{self.paddle}."))
+        )
 
 
 class Build(Struct, frozen=True):

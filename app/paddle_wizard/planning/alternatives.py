@@ -78,10 +78,9 @@ def _working(situation: Situation, allow_cpu: bool) -> Iterator[Candidate]:
             not asked and choices.variant not in (None, build.variant),
         )
 
-    same_python = replace(situation, choices=Choices(python=choices.python, extras=choices.extras))
-    any_python = replace(
-        situation, choices=Choices(extras=choices.extras), machine=replace(situation.machine, pythons=None)
-    )
+    toolkits = Choices(extras=choices.extras, installed=choices.installed)
+    same_python = replace(situation, choices=replace(toolkits, python=choices.python))
+    any_python = replace(situation, choices=toolkits, machine=replace(situation.machine, pythons=None))
     cards = sorted(situation.cards, key=lambda card: card.index != choices.gpu) if choices.device != "cpu" else []
     for card in [*cards, None] if allow_cpu else cards:
         pool = [build for build in builds if build.is_gpu == (card is not None)]

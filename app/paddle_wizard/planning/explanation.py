@@ -14,6 +14,9 @@ from paddle_wizard.planning.toolkits import goes_with, paired_rows
 
 def reasons(selection: Selection, situation: Situation) -> Iterator[Message]:
     build, card, choices = selection.build, selection.card, situation.choices
+    installed = choices.installed_build
+    if selection.listed == installed:
+        yield _("The environment has {build}, which stays unless you ask for another.", build=build.label)
     if card and card.architecture and serving_architectures(build, card):
         yield _(
             "{build} has code for the {card} (compute capability {capability}).",
@@ -21,6 +24,9 @@ def reasons(selection: Selection, situation: Situation) -> Iterator[Message]:
             card=card.name,
             capability=card.capability,
         )
+    elif installed and installed.is_gpu == build.is_gpu and choices.device == "auto":
+        if situation.cards and not build.is_gpu:
+            yield _("Paddle stays on the CPU. To use the GPU, choose it (--device gpu).")
     elif build.is_gpu or choices.device == "cpu":
         yield _("You asked for this kind of build: {build}.", build=build.label)
     elif situation.machine.gpus == ():
@@ -29,7 +35,7 @@ def reasons(selection: Selection, situation: Situation) -> Iterator[Message]:
         yield _("The GPU cannot be used as things stand, so Paddle will run on the CPU.")
     if build.is_gpu and not build.is_paddle2:
         yield _("It brings its own CUDA libraries and cuDNN, so you need no CUDA toolkit.")
-    if choices.paddle is None:
+    if choices.paddle is None and not (installed and installed.version == build.version):
         yield _("Release {version} is the best-proven one that suits this computer.", version=build.version)
     for row in paired_rows(situation.extras, build):
         if goes_with(row, build):
@@ -46,7 +52,7 @@ def checks(selection: Selection, situation: Situation) -> Iterator[Check]:
         yield from _cuda_library_checks(selection, situation)
     yield from _system_checks(selection, situation)
     yield _python_check(selection, situation)
-    if selection.evidence == "inferred":
+    if selection.evidence == "inferred" and selection.listed != situation.choices.installed_build:
         yield Check(
             "evidence",
             "warning",

@@ -1,6 +1,7 @@
 """Judges one build: everything that stands between it and this machine."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from paddle_wizard.model.plan import Build, Card, Check
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning import driver, pythons
-from paddle_wizard.planning.catalog import Fault, is_within
+from paddle_wizard.planning.catalog import Fault, Toolkit, is_within
 from paddle_wizard.planning.situation import Situation
 from paddle_wizard.planning.toolkits import paired_rows
 
@@ -214,15 +215,22 @@ def _toolkit_obstacles(build: Build, situation: Situation) -> Iterator[Check]:
                 version=build.version,
             )
             yield Check("toolkit", "blocker", message, "toolkit-version-mismatch")
-    rows = paired_rows(situation.extras, build)
-    for index, first in enumerate(rows):
-        for second in rows[index + 1 :]:
-            two_versions = first.package == second.package and first != second
-            if two_versions or first.package in second.clashes_with or second.package in first.clashes_with:
-                yield Check(
-                    "toolkit",
-                    "blocker",
-                    _("{first} and {second} cannot share an environment.", first=first.title, second=second.title),
-                    "dependency-conflict",
-                    (_("Install each into an environment of its own."),),
-                )
+    yield from clashes(paired_rows(situation.extras, build), situation)
+
+
+def clashes(wanted: Sequence[Toolkit], situation: Situation) -> Iterator[Check]:
+    """Among `wanted`, and with what is installed. A clash that the environment has already blocks nothing."""
+    installed = {line.partition("==")[0] for line in situation.choices.installed}
+    # A version that no row covers is still the same toolkit.
+    held = {row.package: row for row in situation.catalog.toolkits if row.package in installed}
+    held |= {extra.rows[0].package: extra.rows[0] for extra in situation.installed_toolkits}
+    pairs = list(itertools.combinations(wanted, 2))
+    pairs += [(old, new) for old in held.values() for new in wanted if new.package not in installed]
+    for first, second in pairs:
+        two_versions = first.package == second.package and first != second
+        if two_versions or first.package in second.clashes_with or second.package in first.clashes_with:
+            message = _("{first} and {second} cannot share an environment.", first=first.title, second=second.title)
+            fix = _("Install each into an environment of its own.")
+            if first.package in installed and second.package not in installed:
+                fix = _("{old} is installed here. Give {new} a new folder.", old=first.title, new=second.title)
+            yield Check("toolkit", "blocker", message, "dependency-conflict", (fix,))

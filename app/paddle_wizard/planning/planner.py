@@ -22,6 +22,15 @@ def make_plan(machine: Machine, choices: Choices, catalog: Catalog, wheels: Whee
     situation = size_up(machine, choices, catalog, wheels or {})
     builds = requested_builds(situation)
 
+    installed = choices.installed_build
+    if installed and installed.is_gpu and installed in builds:
+        # Any card that it serves will do, and so will one that cannot be identified.
+        staying = _gpu_candidates([installed], replace(situation, choices=replace(choices, device="gpu")))
+        if not staying[0].obstacles:
+            return _conclude(staying, situation)
+    elif installed and not installed.is_gpu and choices.device == "auto":
+        return _conclude(ranked([build for build in builds if not build.is_gpu], None, situation), situation)
+
     on_gpu = _gpu_candidates([build for build in builds if build.is_gpu], situation)
     if choices.device == "gpu" or any(not candidate.obstacles for candidate in on_gpu):
         return _conclude(on_gpu, situation)

@@ -12,7 +12,15 @@ from paddle_wizard.planning.toolkits import goes_with
 
 
 def requested_builds(situation: Situation) -> list[Build]:
-    """The builds for this platform that the explicit choices leave."""
+    """The builds that the explicit choices leave. The installed one counts, whether or not the catalog lists it."""
+    builds, installed = _listed_builds(situation), situation.choices.installed_build
+    if installed is None or not situation.choices.allows(installed):
+        return builds
+    same_file = (installed.file_version, installed.variant, None)
+    return [installed, *(b for b in builds if (b.file_version, b.variant, b.edition) != same_file)]
+
+
+def _listed_builds(situation: Situation) -> list[Build]:
     choices, platform = situation.choices, situation.machine.platform
     builds = situation.catalog.builds(platform)
     if choices.paddle:
@@ -46,17 +54,21 @@ def ranked(builds: Sequence[Build], card: Card | None, situation: Situation) -> 
 
 
 def _order(build: Build, card: Card | None, situation: Situation) -> tuple[object, ...]:
-    preference = situation.catalog.table.preference
+    preference, installed = situation.catalog.table.preference, situation.choices.installed_build
     rows = [
         (extra, row) for extra in (*situation.extras, *situation.installed_toolkits) if (row := extra.row_for(build))
     ]
     unserved_cards = sum(not serving_architectures(build, other) for other in situation.cards)
     return (
+        # What is installed changes no more than it must.
+        build != installed,
         is_cuda10(build),
+        installed is not None and build.version != installed.version,
         sum(extra.rows.index(row) for extra, row in rows),
         sum(not goes_with(row, build) for _extra, row in rows),
         build.is_gpu and build.is_paddle2,
         unserved_cards if build.is_gpu and situation.choices.gpu is None else 0,
+        installed is not None and build.variant != installed.variant,
         is_inferred(build, card),
         not any(row.favourite == build.version for _extra, row in rows),
         _place(build.version, preference.gpu if build.is_gpu else preference.cpu),

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from paddle_wizard.downloads.wheel_facts import facts_of_files
 from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.packages import InstalledPackage
-from paddle_wizard.model.plan import GPU_PACKAGE, Build, Check, Choices, Selection
+from paddle_wizard.model.plan import Build, Check, Choices, Selection
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 from paddle_wizard.model.versions import numbers
@@ -17,6 +15,7 @@ from paddle_wizard.planning.fit import NOT_FORCEABLE, fault_checks, judge, start
 from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.situation import size_up
 from paddle_wizard.support.findings import REPAIR, Finding, Severity
+from paddle_wizard.support.installed_build import installed_build
 from paddle_wizard.support.patient import Patient
 from paddle_wizard.support.rulebook import rule_for
 
@@ -33,8 +32,8 @@ class Fit(Struct, frozen=True):
 
 
 def judge_build(patient: Patient, monitor: Monitor) -> Fit:
-    build = _installed_build(patient, patient.paddles[0], monitor) if patient.paddles else None
-    if build is None:
+    build = installed_build(patient, monitor)
+    if build is None or numbers(build.version) < (2,):
         return Fit()
     toolkits = tuple(f"{package.name}=={package.version}" for package, _row in patient.toolkits)
     choices = Choices("gpu" if build.is_gpu else "cpu", python=patient.python, installed=toolkits)
@@ -51,6 +50,8 @@ def judge_build(patient: Patient, monitor: Monitor) -> Fit:
     startup = startup_lines(build, judged.card, situation)
     # With force, since a missing driver is no reason to leave the packages broken.
     keep = replace(choices, paddle=build.version, variant=build.variant, force=True)
+    if not keep.allows(build):  # --paddle cannot name a pre-release, which stays all the same.
+        keep = replace(keep, paddle=None)
     return Fit(
         tuple(findings),
         tuple(pin for pin in build.pins if not pin.startswith("nvidia-")),
@@ -58,42 +59,6 @@ def judge_build(patient: Patient, monitor: Monitor) -> Fit:
         None if misfit and better else keep,
         replace(choices, paddle=better.build.version, variant=better.build.variant) if better else None,
     )
-
-
-def _installed_build(patient: Patient, paddle: InstalledPackage, monitor: Monitor) -> Build | None:
-    """The catalog's nearest row, corrected by what the installed files say."""
-    version = ".".join(map(str, numbers(paddle.version)[:3]))
-    is_gpu = paddle.name == GPU_PACKAGE
-    builds = [b for b in load_catalog().builds(patient.machine.platform) if b.is_gpu == is_gpu and not b.edition]
-    if not builds or numbers(version) < (2,):
-        return None
-    # Where two Paddles are mixed, the files may be the other one's.
-    own_files = is_gpu and len(patient.paddles) == 1
-    facts = facts_of_files(paddle.metadata.parent, paddle.metadata / "METADATA", monitor) if own_files else None
-    variant = "cu{}{}".format(*numbers(facts.cuda), 0) if facts and facts.cuda else None
-    nearest = max(
-        builds,
-        key=lambda b: (
-            b.version == version,
-            b.variant == variant,
-            b.file_version == paddle.version,
-            numbers(b.version)[0] == numbers(version)[0],
-            b.on_default_index,
-        ),
-    )
-    variant = variant or (_brought_variant(paddle) if is_gpu else None) or nearest.variant
-    listed = next((b for b in builds if (b.version, b.variant) == (version, variant)), None)
-    build = listed or replace(nearest, version=version, variant=variant, architectures=None)
-    if facts and facts.architectures:
-        return replace(build, architectures=facts.architectures, inferred_architectures=(), evidence="measured")
-    return build
-
-
-def _brought_variant(paddle: InstalledPackage) -> str | None:
-    """Paddle 3 pins the CUDA runtime that it was built with, which outlives the loss of its files."""
-    pin = next((line for line in paddle.requires if line.startswith("nvidia-cuda-runtime")), "")
-    cuda = numbers(pin.partition("==")[2].strip())
-    return f"cu{cuda[0]}{cuda[1]}" if len(cuda) > 1 else None
 
 
 def _better_build(patient: Patient, build: Build, choices: Choices, *, must_change: bool) -> Selection | None:

@@ -38,8 +38,11 @@ from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.pythons import with_obtainable
 from paddle_wizard.planning.situation import Wheels
+from paddle_wizard.support.installed_build import installed_build
+from paddle_wizard.support.patient import Patient
 from paddle_wizard.system import disk, folders
 from paddle_wizard.workflow import from_bundle, pythons
+from paddle_wizard.workflow.adding import change_of_paddle, check_brought_toolkits
 from paddle_wizard.workflow.choose import departures, selected, settle
 from paddle_wizard.workflow.preflight import try_driver, with_checks
 from paddle_wizard.workflow.request import Proposal, Request
@@ -62,7 +65,7 @@ def preview(request: Request, machine: Machine, monitor: Monitor) -> Plan:
     """The plan as far as it can be known without the network. Trouble with the folder waits for `prepare`."""
     choices = with_python_identified(request.choices, monitor)
     with contextlib.suppress(Blocked, OSError):
-        choices = _choices_for(inspect_environment(environment_folder(request.environment), monitor), choices)
+        choices = _choices_for(inspect_environment(environment_folder(request.environment), monitor), machine, choices)
     plan = _first_plan(request, machine, choices).plan
     return with_checks(plan, try_driver(plan, request, monitor))
 
@@ -78,7 +81,7 @@ def prepare(
         environment = inspect_environment(path, monitor)
         for folder in {path, *(p.metadata.parent for p in environment.packages if not p.inherited)}:
             disk.require_writable(folder)
-        choices = _choices_for(environment, with_python_identified(request.choices, monitor))
+        choices = _choices_for(environment, machine, with_python_identified(request.choices, monitor))
         plan, choices, builds, bundle = _first_plan(request, machine, choices)
         driver_checks = try_driver(plan, request, monitor)
         first = selected(with_checks(plan, driver_checks))
@@ -117,6 +120,7 @@ def prepare(
             except Unsolvable as error:
                 raise from_bundle.lacks_packages(bundle.manifest, error) if bundle else error from None
 
+    checks = (*driver_checks, *check_brought_toolkits(changes, machine, choices, plan))
     if python != selection.interpreter:
         machine = replace(machine, pythons=(*(machine.pythons or ()), python))
         notices.append(
@@ -134,7 +138,7 @@ def prepare(
         machine=machine,
         choices=choices,
         wheels=wheels,
-        plan=with_checks(plan, driver_checks),
+        plan=with_checks(plan, checks),
         selection=selection,
         python=python,
         environment=environment,
@@ -142,7 +146,7 @@ def prepare(
         at_hand=tuple(file for file in cached.values() if isinstance(file, VerifiedFile)),
         to_download=to_download,
         disk_bytes=disk_bytes,
-        notices=(*notices, *departures(first, selection, plan)),
+        notices=(*notices, *departures(first, selection, plan), *change_of_paddle(changes, choices, plan)),
         needs_consent=first.build.is_gpu and not selection.build.is_gpu,
     )
 
@@ -187,8 +191,8 @@ def _changes(
     return changes + [Change(package.name, package.version, package.version) for package in own]
 
 
-def _choices_for(environment: Environment, choices: Choices) -> Choices:
-    """An existing environment brings its own Python, and its toolkits."""
+def _choices_for(environment: Environment, machine: Machine, choices: Choices) -> Choices:
+    """An existing environment brings its own Python, its Paddle and its toolkits."""
     python, asked = environment.interpreter, choices.python
     if python is None:
         return choices
@@ -204,7 +208,8 @@ def _choices_for(environment: Environment, choices: Choices) -> Choices:
     for package in environment.packages:
         with contextlib.suppress(InvalidVersion):
             installed += [f"{package.name}=={Version(package.version)}"] if package.name in toolkits else []
-    return replace(choices, python=python, installed=tuple(installed))
+    build = installed_build(Patient(environment, python, machine))
+    return replace(choices, python=python, installed=tuple(installed), installed_build=build)
 
 
 def _interpreter_of(plan: Plan) -> Interpreter:
