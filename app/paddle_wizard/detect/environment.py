@@ -15,6 +15,7 @@ from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.packages import WORK_FOLDER, Environment, InstalledPackage
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
+from paddle_wizard.system.disk import require_executable
 from paddle_wizard.system.folders import nearest_existing, python_in
 
 log = logging.getLogger(__name__)
@@ -29,13 +30,15 @@ def environment_folder(path: Path) -> Path:
     return path
 
 
-def inspect_environment(path: Path, monitor: Monitor) -> Environment:
+def inspect_environment(path: Path, monitor: Monitor, *, user_site: bool = False) -> Environment:
+    """With `user_site`, the packages are all that the self-test sees. An install must not rely on that folder."""
     if not _is_environment(path):
         _require_room_for_new(path)
         return Environment(path, "new", python_in(path))
+    require_executable(path)
     conda = not (path / "pyvenv.cfg").is_file()
     python = python_in(path, conda=conda)
-    answer = ask_python(python, monitor)
+    answer = ask_python(python, monitor, user_site=user_site)
     if answer is None:
         raise Blocked(
             "broken-environment",

@@ -20,12 +20,14 @@ class Answer(Struct, frozen=True):
     prefix: Path
     site_packages: tuple[Path, ...] = ()
     sys_path: tuple[Path, ...] = ()
+    printed: str = ""  # by its start-up files
 
 
-def ask_python(path: Path, monitor: Monitor) -> Answer | None:
+def ask_python(path: Path, monitor: Monitor, *, user_site: bool = False) -> Answer | None:
     """None if `path` is not a Python that runs."""
+    flags = ["-B"] if user_site else ["-B", "-I"]
     try:
-        records, finished = run_probe("interpreter", monitor, seconds=ANSWER_SECONDS, python=[path, "-I", "-B"])
+        records, finished = run_probe("interpreter", monitor, seconds=ANSWER_SECONDS, python=[path, *flags])
         if not records:
             return _ask_old_python(path, monitor) if finished.code is not None else None
     except OSError:
@@ -46,6 +48,7 @@ def ask_python(path: Path, monitor: Monitor) -> Answer | None:
         Path(facts["prefix"]),
         tuple(map(Path, facts["site_packages"])),
         tuple(map(Path, facts["sys_path"])),
+        finished.stdout.strip(),
     )
 
 

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from paddle_wizard.install import proof
 from paddle_wizard.install.kernel import only_card, run_kernel
+from paddle_wizard.install.shadows import find_shadows
 from paddle_wizard.install.stage_runner import SET_UP, StageRunner
 from paddle_wizard.model.cuda import Library
-from paddle_wizard.model.outcome import SelfTest, Stage, StageFailure, Verdict
+from paddle_wizard.model.outcome import SHADOWING, SelfTest, Shadow, Stage, StageFailure, Verdict
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.plan import Device
 from paddle_wizard.model.progress import Monitor
@@ -67,8 +68,11 @@ def run_selftest(
     if not (loaded.get("cuda") or device == "gpu"):
         wanted = [name for name in wanted if name not in for_gpu]
     proof.judge_cudnn(runner, environment)
-    if just_installed and loaded and not Path(loaded["file"]).resolve().is_relative_to(environment.path.resolve()):
-        runner.note("import", 0, 0.0, StageFailure("import", "error", "local-file-shadowing", loaded["file"]))
+    shadows = find_shadows(environment, runner, seconds, monitor)
+    _note_shadows(runner, shadows, just_installed=just_installed)
+    file = loaded.get("file")
+    if just_installed and file and not Path(file).resolve().is_relative_to(environment.path.resolve()):
+        runner.note("import", 0, 0.0, StageFailure("import", "error", SHADOWING, file))
     for other in range(1, chosen.get("gpus", 0)):
         runner.run([*SET_UP, *NUMERIC], other)
 
@@ -83,7 +87,8 @@ def run_selftest(
         verdict = "failed"
     speedup = runner.facts[0, "speed"].get("speedup") if verdict != "failed" else None
     libraries = tuple(proof.libraries(runner))
-    return SelfTest(verdict, tuple(stages), loaded.get("paddle"), chosen.get("name"), failures, libraries, speedup)
+    paddle = loaded.get("paddle")
+    return SelfTest(verdict, tuple(stages), paddle, chosen.get("name"), failures, libraries, speedup, tuple(shadows))
 
 
 def prove_libraries(environment: Environment, monitor: Monitor) -> tuple[tuple[Library, ...], list[StageFailure]]:
@@ -92,6 +97,18 @@ def prove_libraries(environment: Environment, monitor: Monitor) -> tuple[tuple[L
     runner.run(["import", *PROOF])
     proof.judge_cudnn(runner, environment)
     return tuple(proof.libraries(runner)), runner.failures
+
+
+def _note_shadows(runner: StageRunner, shadows: Sequence[Shadow], *, just_installed: bool) -> None:
+    fatal = {shadow.source for shadow in shadows if shadow.fatal}
+    if "user-site" in fatal:
+        # The stages ran with it, so what failed there says nothing of the environment.
+        runner.failures[:] = [replace(f, cause=SHADOWING) if f.stage == "import" else f for f in runner.failures]
+    if shadows:
+        # An install has done its job if the environment itself is sound, and the next shell may differ.
+        decides = "user-site" in fatal or (bool(fatal) and not just_installed)
+        failure = StageFailure("import", "error", SHADOWING, warning=not decides)
+        runner.note("import", 0, runner.stages[0, "import"].seconds, failure)
 
 
 def _try_driver(runner: StageRunner, variables: Variables, monitor: Monitor) -> None:

@@ -12,6 +12,7 @@ from paddle_wizard.model.progress import Progress
 from paddle_wizard.model.text import Message, _
 
 Verdict = Literal["gpu-verified", "cpu-verified", "failed"]
+SHADOWING = "local-file-shadowing"
 
 _STAGE_NAMES = {
     "driver": _("A calculation through the driver alone"),
@@ -73,6 +74,15 @@ class StageFailure(Struct, frozen=True):
     warning: bool = False
 
 
+class Shadow(Struct, frozen=True):
+    """Something outside the environment that Python loads in place of the environment's own."""
+
+    source: Literal["working-folder", "PYTHONPATH", "PYTHONHOME", "user-site"]
+    path: str
+    module: str | None = None  # None when only the variable as a whole can be blamed
+    fatal: bool = False  # `import paddle` fails, or gives another Paddle
+
+
 class SelfTest(Struct, frozen=True):
     verdict: Verdict
     stages: tuple[Stage, ...]
@@ -81,6 +91,7 @@ class SelfTest(Struct, frozen=True):
     failures: tuple[StageFailure, ...] = ()
     libraries: tuple[Library, ...] = ()
     speedup: float | None = None  # of the GPU over the CPU, in a matrix multiplication
+    shadows: tuple[Shadow, ...] = ()
 
     @property
     def speed_text(self) -> Message | None:

@@ -13,7 +13,7 @@ Level = Literal["ok", "warning", "blocker"]
 
 CPU_PACKAGE = "paddlepaddle"
 GPU_PACKAGE = "paddlepaddle-gpu"
-# The version of a build from Paddle's development branch. Paddle takes it to meet every requirement.
+# The version of a build from Paddle's development branch, which counts as newer than any release.
 FROM_SOURCE = "0.0.0"
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
 
-from paddle_wizard.model.plan import Build, Evidence
+from paddle_wizard.model.plan import FROM_SOURCE, Build, Evidence
 from paddle_wizard.model.resources import load_data
 from paddle_wizard.model.versions import numbers
 
@@ -28,7 +28,7 @@ _PLATFORM_TAGS = {
 # One plan asks the same few questions thousands of times.
 @functools.cache
 def is_within(version: str, versions: str) -> bool:
-    return version in SpecifierSet(versions)
+    return ("9999" if version == FROM_SOURCE else version) in SpecifierSet(versions)
 
 
 class _Data(Struct, frozen=True, forbid_unknown_fields=True):

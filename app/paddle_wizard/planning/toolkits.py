@@ -6,7 +6,7 @@ from msgspec import Struct
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from paddle_wizard.model.plan import FROM_SOURCE, Build
+from paddle_wizard.model.plan import Build
 from paddle_wizard.planning.catalog import Toolkit, is_within
 
 
@@ -17,8 +17,7 @@ class Extra(Struct, frozen=True):
     rows: tuple[Toolkit, ...]
 
     def row_for(self, build: Build) -> Toolkit | None:
-        fitting = (r for r in self.rows if build.version == FROM_SOURCE or is_within(build.version, r.needs_paddle))
-        return next(fitting, None)
+        return next((row for row in self.rows if is_within(build.version, row.needs_paddle)), None)
 
     def requirements_for(self, build: Build) -> tuple[str, ...]:
         row = self.row_for(build)

@@ -12,7 +12,7 @@ import sys
 import time
 import traceback
 import types
-from typing import Any, Dict
+from typing import Any, Dict, List
 
 # The wizard's files go under a name of their own, so that they cannot shadow the environment's modules.
 PACKAGE = "paddle_wizard_probes"
@@ -49,6 +49,13 @@ def report(**record: object) -> None:
         results.write(json.dumps(record) + "\n")
 
 
+def top_level_modules(frames: Any) -> List[str]:
+    """Those that are loaded, and those that `frames` were loading when that failed."""
+    failed = [str(frame.f_globals.get("__name__")) for frame, _line in traceback.walk_tb(frames)]
+    names = {str(name).partition(".")[0] for name in [*sys.modules, *failed]}
+    return sorted(name for name in names - {PACKAGE, "__main__"} if name.isidentifier())
+
+
 def run_stage(name: str, wanted: str, gpu: int) -> bool:
     report(stage=name, status="started")
     start = time.perf_counter()
@@ -58,9 +65,13 @@ def run_stage(name: str, wanted: str, gpu: int) -> bool:
             report(stage=name, facts=facts)
     except (Exception, SystemExit) as error:
         cause = error.cause if isinstance(error, module().Finding) else None
+        if name.startswith("import"):
+            report(stage=name, facts={"modules": top_level_modules(error.__traceback__)})
         text = str(error) if cause else traceback.format_exc()
         report(stage=name, status="failed", seconds=time.perf_counter() - start, cause=cause, error=text)
         return False
+    if name.startswith("import"):
+        report(stage=name, facts={"modules": top_level_modules(None)})
     report(stage=name, status="passed", seconds=time.perf_counter() - start)
     return True
 

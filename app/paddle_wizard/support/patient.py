@@ -22,8 +22,9 @@ class Patient(Struct, frozen=True):
 
     @property
     def packages(self) -> dict[str, InstalledPackage]:
-        """The ones that imports find."""
-        return {package.name: package for package in reversed(self.environment.packages)}
+        """The ones that imports find. The environment's own count even where the user site hides them."""
+        ordered = sorted(self.environment.packages, key=lambda package: package.inherited)
+        return {package.name: package for package in reversed(ordered)}
 
     @property
     def paddles(self) -> list[InstalledPackage]:

@@ -1,4 +1,4 @@
-"""The doctor's checks of what lies around an environment. The wizard never changes these itself."""
+"""The doctor's checks of what lies around an environment. Only a move can be repaired by the wizard."""
 
 import contextlib
 import os
@@ -6,12 +6,20 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from paddle_wizard.detect.moved import moved_from
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.text import _
-from paddle_wizard.support.findings import Finding
+from paddle_wizard.support.findings import Finding, repairable
 
+MOVED = "moved-environment"
 _MODEL_FOLDER = r"C:\paddle-models"
+
+
+def check_place(environment: Path) -> Iterator[Finding]:
+    if old := moved_from(environment):
+        why = _("Its activation scripts or its commands, such as pip, still lead to {path}.", path=old)
+        yield repairable(MOVED, _("This venv was moved or copied."), why)
 
 
 def check_vc_runtime(machine: Machine) -> Iterator[Finding]:

@@ -1,8 +1,9 @@
-"""Checks, before any work, that folders can be written and have room."""
+"""Checks, before any work, that folders can be written, have room, and may hold programs."""
 
 import errno
 import os
 import shutil
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -59,6 +60,22 @@ def require_writable(folder: Path) -> None:
             _("Creating a file in {path} failed: {reason}.", path=existing, reason=os_reason(error)),
             _("Choose a folder that belongs to you, such as one in your home folder."),
         ) from error
+
+
+def require_executable(folder: Path) -> None:
+    existing = nearest_existing(folder).resolve()
+    if sys.platform == "linux" and existing.exists() and os.statvfs(existing).f_flag & os.ST_NOEXEC:
+        drive = next(place for place in (existing, *existing.parents) if place.is_mount())
+        raise Blocked(
+            "noexec-drive",
+            _("This drive does not allow programs to run."),
+            _(
+                "{path} is on the drive at {drive}, which is mounted noexec, so Paddle's libraries cannot be loaded.",
+                path=folder,
+                drive=drive,
+            ),
+            _("Install into a folder on another drive, or have this one mounted without noexec."),
+        )
 
 
 def disk_full(evidence: tuple[str, ...]) -> WizardError:

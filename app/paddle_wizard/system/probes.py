@@ -42,7 +42,8 @@ def run_probe(
         command = [console_program(), FROZEN_PROBE_FLAG, name]
     else:
         command = [sys.executable, probe_path(name)]
-        variables["PYTHONPATH"] = os.environ.get("PYTHONPATH")
+        # In the wizard's own order, in which the user's PYTHONPATH can hide nothing.
+        variables |= {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONDONTWRITEBYTECODE": "1"}
 
     records: list[Record] = []
     heard_at = time.monotonic()

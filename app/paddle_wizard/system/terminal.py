@@ -1,5 +1,7 @@
 """Commands for the user to paste into their own terminal. The wizard never runs them."""
 
+import contextlib
+import os
 import re
 import shlex
 import shutil
@@ -13,14 +15,22 @@ from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.system.carried import console_program
+from paddle_wizard.system.folders import python_in
+
+_SETS_VIRTUAL_ENV = re.compile(r"(?m)^\s*(?:export )?VIRTUAL_ENV=(?:\$\(cygpath (.*)\)|(.*))")
 
 
 def activation_commands(environment: Environment, platform: str = sys.platform) -> dict[str, str]:
     """The command that activates the environment, by the name of the shell."""
     path = str(environment.path)
+    # The script of a venv that was moved would activate the old place. PowerShell's finds its own.
+    activated = activated_folder(environment.path)
+    moved = activated is not None and not is_same_folder(activated, environment.path)
     if platform != "win32":
         if environment.kind == "conda":
             return {"conda": f"conda activate {shlex.quote(path)}"}
+        if moved:
+            return {"bash, zsh": f'export VIRTUAL_ENV={shlex.quote(path)} PATH={shlex.quote(f"{path}/bin")}:"$PATH"'}
         return {"bash, zsh": f"source {shlex.quote(f'{path}/bin/activate')}"}
     if environment.kind == "conda":
         return {"conda": f'conda activate "{path}"'}
@@ -29,8 +39,27 @@ def activation_commands(environment: Environment, platform: str = sys.platform) 
     return {
         # Windows forbids scripts by default; this allows them in the one terminal only.
         "PowerShell": f"Set-ExecutionPolicy -Scope Process Bypass -Force; & '{quoted}\\Scripts\\activate.ps1'",
-        "cmd": f'"{path}\\Scripts\\activate.bat"',
+        "cmd": f'set "PATH={path}\\Scripts;%PATH%"' if moved else f'"{path}\\Scripts\\activate.bat"',
     }
+
+
+def activated_folder(environment: Path) -> Path | None:
+    """The folder that a venv's script for bash names; Windows has that script too. None if it finds its own place."""
+    with contextlib.suppress(OSError, UnicodeError):
+        script = os.fsdecode(python_in(environment).with_name("activate").read_bytes())
+        for for_cygwin, plain in _SETS_VIRTUAL_ENV.findall(script):
+            value = (for_cygwin or plain).strip()
+            with contextlib.suppress(ValueError):
+                words = [value.strip("'\"")] if sys.platform == "win32" else shlex.split(value, comments=True)
+                if words and Path(words[0]).is_absolute():
+                    return Path(words[0])
+    return None
+
+
+def is_same_folder(first: Path, second: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return first.samefile(second)
+    return False
 
 
 def wizard_command(arguments: Sequence[str | Path], *, elevated: bool = False) -> str:

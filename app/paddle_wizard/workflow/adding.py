@@ -35,9 +35,9 @@ def change_of_paddle(changes: Sequence[Change], choices: Choices, plan: Plan) ->
     if (old.file_version, old.variant) == (new.file_version, new.variant):
         yield _("{build} will be put in afresh.", build=_exact_label(new))
         return
-    passed_over = (r.why for r in plan.rejected if (r.version, r.variant) == (old.version, old.variant))
-    asked = _("That is the build which was asked for.")
-    why = next(passed_over, asked) if choices.allows(old) else asked
+    obstacles = [r.why for r in plan.rejected if (r.version, r.variant) == (old.version, old.variant)]
+    obstacles += [check.message for check in plan.checks if check.id == "gpu" and not new.is_gpu]
+    why = obstacles[0] if obstacles and choices.allows(old) else _("That is the build which was asked for.")
     yield _("Paddle will change from {old} to {new}. {why}", old=_exact_label(old), new=new.label, why=why)
 
 

@@ -14,7 +14,7 @@ from paddle_wizard.install.selftest import STAGE_SECONDS, run_selftest
 from paddle_wizard.install.transaction import recover
 from paddle_wizard.model.errors import BadInput, Blocked, Cancelled, Diagnosis
 from paddle_wizard.model.machine import Machine
-from paddle_wizard.model.outcome import Outcome, SelfTest
+from paddle_wizard.model.outcome import SHADOWING, Outcome, SelfTest
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import Message, _
@@ -74,10 +74,12 @@ def examine(
     monitor.step(_("Looking at the folder"))
     recover(path)
     try:
-        environment = inspect_environment(path, monitor)
+        environment = inspect_environment(path, monitor, user_site=True)
     except Blocked as error:
         if error.diagnosis.cause == "broken-environment":
             return Examination(path, machine, (system_checks.lost_python(path, error.diagnosis),))
+        if error.diagnosis.cause == "noexec-drive":
+            return Examination(path, machine, (Finding(error.diagnosis),))
         raise _no_environment(path) from error
     if environment.interpreter is None:
         raise _no_environment(path)
@@ -86,6 +88,7 @@ def examine(
     fit = _fit(patient, monitor)
     checks: list[Callable[[], Iterable[Finding]]] = [
         lambda: package_checks.check_owners(patient),
+        lambda: system_checks.check_place(path),
         lambda: package_checks.check_files(patient, monitor),
         lambda: system_checks.check_vc_runtime(machine),
         lambda: fit.findings,
@@ -97,7 +100,8 @@ def examine(
     findings = [finding for check in checks for finding in _guarded(check)]
 
     modules = list(dict.fromkeys(row.module for _package, row in patient.toolkits))
-    if tested is None or modules:
+    # An install only warns of shadows, which are errors here.
+    if tested is None or modules or tested.shadows:
         tested = run_selftest(environment, "auto", monitor, modules=modules, seconds=seconds or STAGE_SECONDS)
     findings = _with_selftest(findings, selftest_outcome(environment, tested).diagnoses, tested)
     if not any(finding.diagnosis.cause == "cudnn-missing" for finding in findings):
@@ -147,13 +151,12 @@ def _check_cudnn_unloaded(patient: Patient, selftest: SelfTest) -> Iterator[Find
 
 
 def _with_selftest(findings: list[Finding], diagnoses: Iterable[Diagnosis], selftest: SelfTest) -> list[Finding]:
-    loaded = not any(failure.stage == "import" for failure in selftest.failures)
-    if loaded:
+    if selftest.paddle:  # It loaded.
         # The runtime may be beside Python, where conda puts it.
         findings = [f.with_severity("info") if f.diagnosis.cause == "dll-load-failed" else f for f in findings]
-    elif any(finding.is_error and finding.repairable for finding in findings):
+    elif any(f.is_error and f.repairable and f.diagnosis.cause != system_checks.MOVED for f in findings):
         # A Paddle in pieces fails to load in a hundred ways, none of which adds to what the checks found.
-        return findings
+        diagnoses = [diagnosis for diagnosis in diagnoses if diagnosis.cause == SHADOWING and selftest.shadows]
     for diagnosis in diagnoses:
         same = [finding for finding in findings if finding.diagnosis.cause == diagnosis.cause]
         if not same:

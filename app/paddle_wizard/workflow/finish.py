@@ -1,4 +1,4 @@
-"""What follows the packages in every install: the start-up file, native libraries, and the self-test."""
+"""What follows the packages in every install: a moved venv's scripts, the start-up file, libraries, the self-test."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ from paddle_wizard.detect.cuda_libraries import detect_toolkits
 from paddle_wizard.detect.environment import inspect_environment
 from paddle_wizard.install import placement
 from paddle_wizard.install.package_files import place
+from paddle_wizard.install.relocation import relocate
 from paddle_wizard.install.selftest import STAGE_SECONDS, run_selftest
 from paddle_wizard.install.transaction import Transaction
 from paddle_wizard.install.visual_cpp import mend_visual_cpp
@@ -23,6 +24,8 @@ STARTUP_FILE = "paddle_wizard_startup.pth"
 def finish(proposal: Proposal, change: Transaction, monitor: Monitor) -> SelfTest:
     selection, request = proposal.selection, proposal.request
     environment = proposal.environment
+    if proposal.stale_files:
+        relocate(change, monitor)
     if selection.startup or selection.build.is_gpu:
         # The packages as they are now. The kind stays, since a new environment may keep its bytecode.
         environment = replace(inspect_environment(change.environment, monitor), kind=environment.kind)

@@ -4,12 +4,14 @@ import contextlib
 import functools
 import logging
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
 
 from paddle_wizard.detect.environment import environment_folder, inspect_environment
+from paddle_wizard.detect.suitability import check_conda_base, require_quiet_start, require_usable_name
 from paddle_wizard.downloads.bundle import Bundle, lend_to_cache, open_bundle
 from paddle_wizard.downloads.cache import Cache
 from paddle_wizard.downloads.examine import Examined, examine_build
@@ -23,6 +25,7 @@ from paddle_wizard.install import records
 from paddle_wizard.install.changes import OWNERS_OF_PADDLE, plan_changes
 from paddle_wizard.install.lock import lock_environment
 from paddle_wizard.install.placement import gpu_paddle, still_needed
+from paddle_wizard.install.relocation import stale_files
 from paddle_wizard.install.transaction import recover
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.machine import Interpreter, Machine
@@ -56,6 +59,7 @@ _DISK_MARGIN = 1.1
 
 @contextlib.contextmanager
 def working_on(request: Request) -> Iterator[None]:
+    require_usable_name(request.environment)
     disk.require_writable(folders.cache())
     with lock_environment(environment_folder(request.environment)):
         yield
@@ -81,6 +85,7 @@ def prepare(
         environment = inspect_environment(path, monitor)
         for folder in {path, *(p.metadata.parent for p in environment.packages if not p.inherited)}:
             disk.require_writable(folder)
+            disk.require_executable(folder)
         choices = _choices_for(environment, machine, with_python_identified(request.choices, monitor))
         plan, choices, builds, bundle = _first_plan(request, machine, choices)
         driver_checks = try_driver(plan, request, monitor)
@@ -94,7 +99,9 @@ def prepare(
 
         @functools.cache
         def provided(python: Interpreter) -> Interpreter:
-            return pythons.provide(python, builds, sources, cache, monitor, path)
+            python = pythons.provide(python, builds, sources, cache, monitor, path)
+            require_quiet_start(Path(python.path), monitor)
+            return python
 
         with contextlib.closing(Http(monitor, sources)) as http:
             resolver = Resolver(http, sources.indexes, scratch)
@@ -120,7 +127,10 @@ def prepare(
             except Unsolvable as error:
                 raise from_bundle.lacks_packages(bundle.manifest, error) if bundle else error from None
 
-    checks = (*driver_checks, *check_brought_toolkits(changes, machine, choices, plan))
+    checks = (*driver_checks, *check_conda_base(environment), *check_brought_toolkits(changes, machine, choices, plan))
+    if stale := stale_files(path):
+        names = ", ".join(file.name for file in stale)
+        notices.append(_("This venv was moved or copied. Its new path goes into these files: {names}.", names=names))
     if python != selection.interpreter:
         machine = replace(machine, pythons=(*(machine.pythons or ()), python))
         notices.append(
@@ -148,6 +158,7 @@ def prepare(
         disk_bytes=disk_bytes,
         notices=(*notices, *departures(first, selection, plan), *change_of_paddle(changes, choices, plan)),
         needs_consent=first.build.is_gpu and not selection.build.is_gpu,
+        stale_files=tuple(stale),
     )
 
 

@@ -43,9 +43,12 @@ class Proposal(Struct, frozen=True):
     notices: tuple[Message, ...]
     # The GPU build that was planned fell through, and this is the CPU one: only a person may accept that.
     needs_consent: bool
+    stale_files: tuple[Path, ...] = ()  # the scripts of a moved venv, which get its present path
 
     @property
     def summary(self) -> Message:
+        if self.stale_files and not self.changes:
+            return _("No package changes, and nothing needs downloading.")
         if not self.changes:
             return _("Everything is already installed, so only the self-test will run.")
         if not self.to_download:

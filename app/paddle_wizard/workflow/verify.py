@@ -9,20 +9,28 @@ from paddle_wizard.detect.environment import environment_folder, inspect_environ
 from paddle_wizard.install.selftest import STAGE_SECONDS, run_selftest
 from paddle_wizard.install.transaction import recover
 from paddle_wizard.model.errors import BadInput, Blocked, Diagnosis
-from paddle_wizard.model.outcome import Outcome, SelfTest, StageFailure
+from paddle_wizard.model.outcome import SHADOWING, Outcome, SelfTest, StageFailure
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.plan import Device
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 from paddle_wizard.support.rules import diagnose_stage
+from paddle_wizard.support.shadowing import diagnose_shadows
+from paddle_wizard.support.system_checks import check_place
 from paddle_wizard.system.terminal import with_folder_in_fixes
+
+# The causes for which a folder is an environment, but nothing can be run in it.
+UNUSABLE = ("broken-environment", "noexec-drive")
 
 
 def verify(path: Path, device: Device, gpu: int | None, seconds: float | None, monitor: Monitor) -> Outcome:
     environment = existing_environment(path, monitor)
     device = "gpu" if gpu is not None and device == "auto" else device
     selftest = run_selftest(environment, device, monitor, gpu=gpu, seconds=seconds or STAGE_SECONDS)
-    return selftest_outcome(environment, selftest)
+    outcome = selftest_outcome(environment, selftest)
+    # Only a warning here, since the environment's Python works when it is called by its path.
+    moved = (finding.with_severity("warning").diagnosis for finding in check_place(environment.path))
+    return replace(outcome, diagnoses=(*outcome.diagnoses, *(with_folder_in_fixes(d, environment.path) for d in moved)))
 
 
 def existing_environment(path: Path, monitor: Monitor) -> Environment:
@@ -31,7 +39,7 @@ def existing_environment(path: Path, monitor: Monitor) -> Environment:
     try:
         environment: Environment | None = inspect_environment(path, monitor)
     except Blocked as error:
-        if error.diagnosis.cause == "broken-environment":
+        if error.diagnosis.cause in UNUSABLE:
             raise
         environment = None
     if environment is None or environment.kind == "new":
@@ -46,6 +54,11 @@ def existing_environment(path: Path, monitor: Monitor) -> Environment:
 
 def selftest_outcome(environment: Environment, selftest: SelfTest) -> Outcome:
     diagnoses = diagnose_failures(selftest.failures, environment)
+    if selftest.shadows:
+        failures = [failure for failure in selftest.failures if failure.cause == SHADOWING]
+        last_words = tuple(line for failure in failures for line in failure.error.strip().splitlines()[-1:])
+        named = diagnose_shadows(selftest.shadows, last_words, is_error=not all(f.warning for f in failures))
+        diagnoses = tuple(named if diagnosis.cause == SHADOWING else diagnosis for diagnosis in diagnoses)
     outcome = Outcome("ok", 0, diagnoses, environment, selftest=selftest, libraries=selftest.libraries)
     return replace(outcome, status="failed", exit_code=1) if selftest.verdict == "failed" else outcome
 
