@@ -110,7 +110,7 @@ def test_swapping_cpu_and_gpu_leaves_exactly_one(tmp_path, index):
     env = make_venv(tmp_path / "env", index, "addon")
     paddle = site_packages(env) / "paddle"
 
-    result = install(env, index, "--machine", saved(tmp_path, "linux", RTX_3060))
+    result = install(env, index, "--device", "gpu", "--machine", saved(tmp_path, "linux", RTX_3060))
     assert result.summary == (0, "ok", "gpu-verified")
     assert changes(result)["paddlepaddle"] == ("3.2.2", None)
     assert [name for name in packages_in(env) if "paddle" in name] == ["paddlepaddle-gpu"]
@@ -170,7 +170,7 @@ def test_a_start_up_mend_belongs_to_paddle_and_leaves_with_it(tmp_path, index):
     assert install(env, index, "--paddle", "2.6.2").summary == VERIFIED
     assert run_in(env, "import sys; print('zlib' in sys.modules)") == "True"
 
-    assert install(env, index).summary == VERIFIED
+    assert install(env, index, "--paddle", "3.2.2").summary == VERIFIED
     assert not list(site_packages(env).glob("paddle*.pth"))
 
 

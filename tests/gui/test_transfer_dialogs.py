@@ -104,7 +104,7 @@ def test_undo_remove_and_clean(tmp_path, show, index):
     index.publish(paddle_wheel("3.0.0"))
     own = make_venv(tmp_path / "a own", index, "paddlepaddle==3.0.0")
     before = snapshot(own)
-    install(own, index)
+    install(own, index, "--paddle", "3.2.2")
     install(tmp_path / "b made", index)
     dialog = show(StorageDialog(None))
 
