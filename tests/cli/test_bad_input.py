@@ -82,7 +82,7 @@ def test_a_wheel_that_uv_cannot_unpack_leaves_an_existing_venv_as_it_was(tmp_pat
     env = make_venv(tmp_path / "env", bare_index, "paddlepaddle==3.0.0")
     before = snapshot(env)
 
-    assert_explained(install(env, bare_index), (1, "failed", "corrupt-download"))
+    assert_explained(install(env, bare_index, "--paddle", "3.2.2"), (1, "failed", "corrupt-download"))
     assert snapshot(env) == before
 
 
