@@ -1,9 +1,17 @@
 """The entry point. It joins the command line and the window, which do not know each other."""
 
+import os
+import sys
+
+# The user's files must not stand in for the wizard's modules: the working folder goes, and PYTHONPATH comes last.
+if __name__ == "__main__" and __spec__ and not sys.flags.safe_path:
+    del sys.path[0]
+if os.environ.get("PYTHONPATH"):
+    sys.path.sort(key=set(map(os.path.abspath, os.environ["PYTHONPATH"].split(os.pathsep))).__contains__)
+
 import contextlib
 import gc
 import io
-import sys
 from typing import TYPE_CHECKING
 
 from paddle_wizard.system.probes import FROZEN_PROBE_FLAG, probe_path

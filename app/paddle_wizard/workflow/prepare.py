@@ -5,12 +5,14 @@ import functools
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
 
 from paddle_wizard.detect.environment import environment_folder, inspect_environment
+from paddle_wizard.detect.suitability import check_conda_base, require_quiet_start, require_usable_name
 from paddle_wizard.downloads.bundle import Bundle, lend_to_cache, open_bundle
 from paddle_wizard.downloads.cache import Cache
 from paddle_wizard.downloads.examine import Examined, examine_build
@@ -26,6 +28,7 @@ from paddle_wizard.install.journal import require_no_newer_journal
 from paddle_wizard.install.lock import lock_environment
 from paddle_wizard.install.placement import gpu_paddle, still_needed
 from paddle_wizard.install.recovery import recover
+from paddle_wizard.install.relocation import stale_files
 from paddle_wizard.install.steps import edited_files
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.machine import Interpreter, Machine
@@ -41,9 +44,12 @@ from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.pythons import with_obtainable
 from paddle_wizard.planning.situation import Wheels
+from paddle_wizard.support.installed_build import installed_build
+from paddle_wizard.support.patient import Patient
 from paddle_wizard.system import disk, folders
 from paddle_wizard.system.ownership import fingerprints_of, replacement_notices
 from paddle_wizard.workflow import from_bundle, pythons
+from paddle_wizard.workflow.adding import change_of_paddle, check_brought_toolkits
 from paddle_wizard.workflow.choose import departures, names_own_packages, selected, settle
 from paddle_wizard.workflow.preflight import try_driver, with_checks
 from paddle_wizard.workflow.request import Proposal, Request
@@ -57,6 +63,7 @@ _DISK_MARGIN = 1.1
 
 @contextlib.contextmanager
 def working_on(request: Request) -> Iterator[None]:
+    require_usable_name(request.environment)
     disk.require_writable(folders.cache())
     with lock_environment(environment_folder(request.environment)):
         yield
@@ -66,7 +73,7 @@ def preview(request: Request, machine: Machine, monitor: Monitor) -> Plan:
     """The plan as far as it can be known without the network. Trouble with the folder waits for `prepare`."""
     choices = with_python_identified(request.choices, monitor)
     with contextlib.suppress(Blocked, OSError):
-        choices = _choices_for(inspect_environment(environment_folder(request.environment), monitor), choices)
+        choices = _choices_for(inspect_environment(environment_folder(request.environment), monitor), machine, choices)
     plan = _first_plan(request, machine, choices).plan
     return with_checks(plan, try_driver(plan, request, monitor))
 
@@ -83,7 +90,8 @@ def prepare(
         environment = inspect_environment(path, monitor)
         for folder in {path, *(p.metadata.parent for p in environment.packages if not p.inherited)}:
             disk.require_writable(folder)
-        choices = _choices_for(environment, with_python_identified(request.choices, monitor))
+            disk.require_executable(folder)
+        choices = _choices_for(environment, machine, with_python_identified(request.choices, monitor))
         plan, choices, builds, bundle = _first_plan(request, machine, choices)
         driver_checks = try_driver(plan, request, monitor)
         first = selected(with_checks(plan, driver_checks))
@@ -96,7 +104,9 @@ def prepare(
 
         @functools.cache
         def provided(python: Interpreter) -> Interpreter:
-            return pythons.provide(python, builds, sources, cache, monitor, path)
+            python = pythons.provide(python, builds, sources, cache, monitor, path)
+            require_quiet_start(Path(python.path), monitor)
+            return python
 
         with contextlib.closing(Http(monitor, sources)) as http:
             resolver = Resolver(http, sources.indexes, scratch, own_packages=names_own_packages(choices))
@@ -122,6 +132,10 @@ def prepare(
             except Unsolvable as error:
                 raise from_bundle.lacks_packages(bundle.manifest, error) if bundle else error from None
 
+    checks = (*driver_checks, *check_conda_base(environment), *check_brought_toolkits(changes, machine, choices, plan))
+    if stale := stale_files(path):
+        names = ", ".join(file.name for file in stale)
+        notices.append(_("This venv was moved or copied. Its new path goes into these files: {names}.", names=names))
     if python != selection.interpreter:
         machine = replace(machine, pythons=(*(machine.pythons or ()), python))
         notices.append(
@@ -142,7 +156,7 @@ def prepare(
         machine=machine,
         choices=choices,
         wheels=wheels,
-        plan=with_checks(plan, driver_checks),
+        plan=with_checks(plan, checks),
         selection=selection,
         python=python,
         environment=environment,
@@ -151,8 +165,14 @@ def prepare(
         to_download=to_download,
         disk_bytes=disk_bytes,
         replaces=replaces,
-        notices=(*notices, *departures(first, selection, plan), *locator.notices(selection.listed)),
+        notices=(
+            *notices,
+            *departures(first, selection, plan),
+            *locator.notices(selection.listed),
+            *change_of_paddle(changes, choices, plan),
+        ),
         needs_consent=first.build.is_gpu and not selection.build.is_gpu,
+        stale_files=tuple(stale),
     )
 
 
@@ -196,8 +216,8 @@ def _changes(
     return changes + [Change(package.name, package.version, package.version) for package in own]
 
 
-def _choices_for(environment: Environment, choices: Choices) -> Choices:
-    """An existing environment brings its own Python, and its toolkits."""
+def _choices_for(environment: Environment, machine: Machine, choices: Choices) -> Choices:
+    """An existing environment brings its own Python, its Paddle and its toolkits."""
     python, asked = environment.interpreter, choices.python
     if python is None:
         return choices
@@ -213,7 +233,8 @@ def _choices_for(environment: Environment, choices: Choices) -> Choices:
     for package in environment.packages:
         with contextlib.suppress(InvalidVersion):
             installed += [f"{package.name}=={Version(package.version)}"] if package.name in toolkits else []
-    return replace(choices, python=python, installed=tuple(installed))
+    build = installed_build(Patient(environment, python, machine))
+    return replace(choices, python=python, installed=tuple(installed), installed_build=build)
 
 
 def _interpreter_of(plan: Plan) -> Interpreter:
