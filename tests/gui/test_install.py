@@ -242,3 +242,18 @@ def test_the_terminal_uses_the_environment_whatever_its_name(window, tmp_path, i
     assert (tmp_path / "seen").read_text().strip() == f"{tmp_path}/it's $(my) env/bin/python"
     button_named(wizard, "Copy").click()
     assert QApplication.clipboard().text() == f"{tmp_path}/it's $(my) env/bin/python"
+
+
+def test_opening_the_window_leaves_a_killed_install_alone_and_the_review_says_what_became_of_it(
+    window, tmp_path, index
+):
+    process = start("install", *install_options(tmp_path / "env", index), "--yes")
+    assert any("Testing Paddle" in line for line in process.stderr)
+    process.kill()
+    finish(process)
+    settle(wizard := window(index))
+    assert (tmp_path / "env/.paddle-wizard/journal.json").exists()
+
+    press_main(wizard)
+    settle(wizard)
+    assert "It has been finished" in wizard.findChild(QMessageBox).text()

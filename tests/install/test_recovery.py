@@ -105,7 +105,7 @@ def test_after_a_break_at_any_step_the_environment_is_the_old_or_the_verified_ne
         assert snapshot(env) == old
         if not interrupted(run, env, step, how):
             break
-        recover(env)
+        recover(env, Monitor())
         endings.append("new" if contents(env) == new else "old")
         if endings[-1] == "new":
             storage.undo(env, Monitor())
@@ -126,7 +126,7 @@ def test_a_kill_at_any_step_of_an_undo_is_finished_by_the_next_start(replace_pad
     for step in itertools.count():
         if not interrupted(lambda: storage.undo(env, Monitor()), env, step, "kill"):
             break
-        recover(env)
+        recover(env, Monitor())
         assert snapshot(env) in (old, new)
         files.remove_tree(env)
         subprocess.run(["cp", "-a", tmp_path / "copy", env], check=True)
@@ -142,7 +142,7 @@ def test_a_command_that_only_looks_rolls_a_killed_change_back_first(replace_padd
         assert interrupted(run, env, step, "kill")
         if contents(env) != {name: value for name, value in old.items() if "pycache" not in name}:
             break
-        recover(env)
+        recover(env, Monitor())
 
     assert wizard(*command, "--env", env, "--json").json["selftest"]["verdict"] == "cpu-verified"
     assert snapshot(env) == old
@@ -162,7 +162,7 @@ def test_a_killed_change_leaves_the_one_before_it_to_be_undone(tmp_path):
     change(tmp_path, a="second")
     for step in itertools.count():
         interrupted(lambda: change(tmp_path, a="third", b="more"), tmp_path, step, "kill")
-        recover(tmp_path)
+        recover(tmp_path, Monitor())
         if (tmp_path / "b").exists():
             break
         assert storage.what_undo_does(tmp_path).path == tmp_path
@@ -183,7 +183,7 @@ def test_a_journal_that_cannot_be_trusted_is_left_alone(tmp_path, journal):
     before = snapshot(tmp_path)
 
     with pytest.raises(Blocked, match="damaged or was written by a newer"):
-        recover(tmp_path / "env")
+        recover(tmp_path / "env", Monitor())
     assert snapshot(tmp_path) == before
 
 
@@ -250,7 +250,7 @@ def test_a_kill_while_moving_file_by_file(tmp_path, monkeypatch, refused, undoin
             replace_folder() if undoing else storage.undo(env, Monitor())
         if not interrupted((lambda: storage.undo(env, Monitor())) if undoing else replace_folder, env, step, "kill"):
             break
-        recover(env)
+        recover(env, Monitor())
         assert contents(env) in (old, new)
         assert not list(env.rglob(".paddle-wizard-*"))
     assert (contents(env), step > 10) == (old if undoing else new, True)
@@ -263,7 +263,8 @@ def test_work_in_a_half_made_change_is_kept_with_what_the_change_replaced(tmp_pa
         if (env / "a").exists() and not (env / "b").exists():
             break
     (env / "a").write_text("mine")
-    notice = str(recover(env))
+    recover(env, monitor := Monitor())
+    notice = str(*monitor.notices)
 
     (kept,) = env.glob(".paddle-wizard/replaced-*")
     assert f"would be lost: {env / 'a'}" in notice and str(kept) in notice

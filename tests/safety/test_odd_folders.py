@@ -73,3 +73,9 @@ def test_only_condas_base_gets_a_warning(tmp_path, index, folders, warned):
     result = install(env, index, "--device", "cpu")
     warnings = [check["message"] for check in result.json["checks"] if check["level"] == "warning"]
     assert (result.code, any("base" in text and text in result.stderr for text in warnings)) == (0, warned)
+
+
+@pytest.mark.parametrize("typed", ["～/env", "～／env", "“{home}/env”", "'{home}/env'", "‘~/env’", ' "{home}/env" '])
+def test_a_folder_typed_with_quotes_or_full_width_marks(tmp_path, typed):
+    result = wizard("undo", "--env", typed.format(home=tmp_path), "--json", env={"HOME": tmp_path})
+    assert result.json["diagnoses"][0]["title"] == f"There is nothing to undo in {tmp_path / 'env'}."

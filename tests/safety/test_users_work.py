@@ -11,6 +11,7 @@ from paddle_wizard.system.settings import remember
 from tests.cuda.archives import linux_files, pack
 from tests.helpers.wheels import empty_nvidia_wheels, make_wheel, paddle_wheel
 from tests.helpers.wizard import (
+    ROOT,
     WIZARD,
     add_packages,
     finish,
@@ -316,3 +317,26 @@ def test_newer_settings_are_kept_however_often_they_come(home):
         (home / "settings.json").write_text(content)
         remember(theme="dark")
     assert contents <= {path.read_text() for path in home.glob("settings*")}
+
+
+def test_a_check_says_that_it_reversed_a_half_made_environment(tmp_path, index):
+    dying = [sys.executable, ROOT / "tests/helpers/dying.py", tmp_path / "env", "3"]
+    assert install(tmp_path / "env", index, program=dying).code < 0
+    result = wizard("doctor", "--env", tmp_path / "env", "--no-mirrors", "--json")
+    assert (result.code, result.json["notices"]) == (
+        2,
+        ["An earlier install here was interrupted. It has been undone."],
+    )
+
+
+@pytest.mark.parametrize("repaired", [False, True])
+def test_a_moved_environment_can_still_be_removed(tmp_path, index, repaired):
+    install(tmp_path / "old", index)
+    env = (tmp_path / "old").rename(tmp_path / "new")
+    with (env / "bin/activate").open("a") as script:
+        script.write("export MINE=1\n")
+    if repaired:
+        assert wizard("doctor", "--env", env, "--no-mirrors", "--index-url", index.url, "--fix", "--yes").code == 0
+
+    assert wizard("environments", "--remove", env, "--yes").code == 0
+    assert sorted(snapshot(env)) == ["bin", "bin/activate"]

@@ -11,7 +11,7 @@ from paddle_wizard.cli.reply import Context, Reply
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.text import LANGUAGES, Message, _
 from paddle_wizard.system.command_line import masked_arguments
-from paddle_wizard.system.folders import absolute
+from paddle_wizard.system.folders import typed_path
 
 Options = argparse.Namespace
 
@@ -114,10 +114,10 @@ def _common_parser() -> Parser:
 
 
 def path_argument(text: str) -> Path:
-    # Windows' "Copy as path" adds quotes. An empty path would mean the current folder.
-    if not (text := text.strip().strip('"')):
+    # An empty path would mean the current folder.
+    if (path := typed_path(text)) is None:
         raise argparse.ArgumentTypeError(str(_("the path is empty")))
-    return absolute(text)
+    return path
 
 
 def _language(text: str) -> str:

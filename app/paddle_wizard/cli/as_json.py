@@ -1,6 +1,7 @@
 """The JSON that scripts rely on. Keys are only ever added; see docs/command-line.md."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.packages import WheelFacts
 from paddle_wizard.model.plan import Plan
+from paddle_wizard.model.text import Message
 from paddle_wizard.system.terminal import activation_commands
 
 Json = dict[str, Any]
@@ -55,6 +57,12 @@ def outcome_json(outcome: Outcome, log_file: Path | None) -> Json:
             {"name": f.wheel.filename, "sha256": f.sha256, "verification": f.verification} for f in outcome.files
         ]
     return result
+
+
+def with_notices(answer: object, notices: Sequence[Message]) -> object:
+    if notices and isinstance(answer, dict):
+        return {**answer, "notices": [*notices, *answer.get("notices", ())]}
+    return answer
 
 
 def wheel_json(facts: WheelFacts) -> Json:

@@ -38,10 +38,11 @@ def run(argv: Sequence[str], open_window: OpenWindow) -> int:
                 reply: Reply = options.run(options, context)
         except (Exception, KeyboardInterrupt) as error:
             reply = outcome_reply(outcome_of(error), context)
+        notices = console.monitor.notices
         if common.json:
-            console.result([as_json.dumps(reply.json)])
+            console.result([as_json.dumps(as_json.with_notices(reply.json, notices))])
         else:
-            lines = list(reply.lines)
+            lines = [*notices, *reply.lines]
             show = console.complain if reply.is_complaint else console.result
             show([*lines, *filter(None, [program_hint(lines)])])
     return reply.exit_code

@@ -20,6 +20,8 @@ from paddle_wizard.system.folders import nearest_existing, python_in
 
 log = logging.getLogger(__name__)
 
+# uv leaves its lock in a venv that the wizard has since removed.
+_LEFT_BEHIND = (WORK_FOLDER, ".lock")
 _CHOOSE_ANOTHER = _("Choose a new or empty folder, or the top folder of a venv or conda environment.")
 
 
@@ -63,7 +65,7 @@ def _require_room_for_new(path: Path) -> None:
         if existing.name.lower().startswith("python"):
             raise _system_python(path)
         why = _("{path} is a file, not a folder.", path=existing)
-    elif existing == path and path.is_dir() and any(entry.name != WORK_FOLDER for entry in path.iterdir()):
+    elif existing == path and path.is_dir() and any(entry.name not in _LEFT_BEHIND for entry in path.iterdir()):
         if any(shutil.which(name, path=folder) for name in ("python", "python3") for folder in (path, path / "bin")):
             raise _system_python(path)
         why = _("It already holds other files, and it is not a Python environment.")

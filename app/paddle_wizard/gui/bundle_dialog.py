@@ -196,8 +196,7 @@ def _line_up(questions: QWidget) -> None:
 
 
 def _path_in(field: QLineEdit) -> Path:
-    # Windows' "Copy as path" adds quotes.
-    return folders.absolute(field.text().strip().strip('"'), base=Path.home())
+    return widgets.path_in(field) or Path.home() / _FOLDER_NAME
 
 
 def _this_computer(known: Machine | None, monitor: Monitor) -> Machine:

@@ -87,13 +87,13 @@ class DoctorDialog(JobDialog):
             self._check()
 
     def _check(self) -> None:
-        if not (text := self.folder.text().strip().strip('"')):
+        if (folder := widgets.path_in(self.folder)) is None:
             self.folder.setFocus()
             return
         self._examination = self._outcome = None
         self._offer(None)
         self.answer.fill([])
-        self.run(partial(_examine, folders.absolute(text), self._request, self._machine), self._examined)
+        self.run(partial(_examine, folder, self._request, self._machine), self._examined)
 
     def _examined(self, examination: Examination, *first: QWidget) -> None:
         self._examination, self._outcome = examination, examination.outcome

@@ -24,6 +24,7 @@ class JobDialog(QDialog):
         self.log_file = log_file
         self.worker = Worker(self)
         self.worker.progressed.connect(self._progressed)
+        self.worker.noticed.connect(lambda notice: widgets.show_notice(self, notice))
         self.worker.became_idle.connect(self._became_idle)
         self.answer = Column()
         self._status = label()

@@ -1,7 +1,6 @@
 """Review: the choice and its reason, the folder, and every change that will be made to it."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import QDir, QTimer
@@ -18,7 +17,7 @@ from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Progress
 from paddle_wizard.model.text import Message, _, joined
 from paddle_wizard.support.failures import outcome_of
-from paddle_wizard.system.folders import absolute, nearest_existing
+from paddle_wizard.system.folders import nearest_existing
 from paddle_wizard.workflow.cudnn import need_of
 from paddle_wizard.workflow.prepare import prepare
 from paddle_wizard.workflow.request import Proposal
@@ -69,13 +68,11 @@ class ReviewPage(Page):
         self._sources_place.adopt(self._sources)
         state, machine = self.state, self.state.machine
         assert machine is not None
-        # Windows' "Copy as path" adds quotes.
-        if not (typed := self.folder.text().strip().strip('"')):
+        if (folder := widgets.path_in(self.folder)) is None:
             self._busy.hide()
             self._result.fill([widgets.with_icon(widgets.INFO, label(_("Type or choose a folder.")))])
             return
-        # A program started by a double-click has no current folder that means anything to its user.
-        request = state.request = replace(state.request, environment=absolute(typed, base=Path.home()))
+        request = state.request = replace(state.request, environment=folder)
         known = state.known_wheels
         state.worker.start(lambda monitor: prepare(request, machine, state.cache, monitor, known), self._prepared)
 

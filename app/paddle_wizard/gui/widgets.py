@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLineEdit,
+    QMessageBox,
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
@@ -32,6 +33,7 @@ from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.plan import Check
 from paddle_wizard.model.progress import Progress
 from paddle_wizard.model.text import Message, _
+from paddle_wizard.system.folders import typed_path
 
 GOOD, INFO, WARNING, ERROR = Mark.GOOD, Mark.INFO, Mark.WARNING, Mark.ERROR
 SEVERITY_MARKS = {"error": ERROR, "warning": WARNING, "info": INFO}
@@ -206,6 +208,11 @@ def folded(title: Message, content: QWidget, *, is_open: bool = False) -> Fold:
     return Fold(title, content, is_open)
 
 
+def path_in(field: QLineEdit) -> Path | None:
+    # A program started by a double-click has no current folder that means anything to its user.
+    return typed_path(field.text(), base=Path.home())
+
+
 def copyable(name: Message, text: str) -> QWidget:
     field = QLineEdit(text, readOnly=True)
     bind(field, field.setAccessibleName, name)
@@ -236,6 +243,13 @@ def progress_text(progress: Progress) -> Message:
 
 def waiting(text: QLabel) -> QWidget:
     return Column(text, progress_bar())
+
+
+def show_notice(parent: QWidget, notice: Message) -> None:
+    box = QMessageBox(QMessageBox.Icon.Information, parent.windowTitle(), str(notice), parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
 
 
 def warnings(checks: Iterable[Check]) -> list[QWidget]:

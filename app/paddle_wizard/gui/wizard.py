@@ -20,7 +20,7 @@ from paddle_wizard.gui.sidebar import Sidebar
 from paddle_wizard.gui.source_switcher import SourceSwitcher
 from paddle_wizard.gui.state import State
 from paddle_wizard.gui.tasks import Tasks
-from paddle_wizard.gui.widgets import make_main
+from paddle_wizard.gui.widgets import make_main, show_notice
 from paddle_wizard.gui.worker import Worker
 from paddle_wizard.model.resources import resource
 from paddle_wizard.model.sources import Sources
@@ -67,6 +67,7 @@ class Wizard(QWizard):
         self.done_page.wants_repair.connect(self.tasks.fix)
         self.done_page.wants_undo.connect(self.tasks.storage)
         self.sources.chosen.connect(self._use_sources)
+        self.state.worker.noticed.connect(partial(show_notice, self))
         self.state.worker.became_idle.connect(self._close_if_asked)
         self.finished.connect(self.state.clean_up.close)
 

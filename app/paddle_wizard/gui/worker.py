@@ -32,6 +32,7 @@ class _JobThread(QThread):
 
 class Worker(QObject):
     progressed = Signal(object)
+    noticed = Signal(object)  # a Message that the user must see, even of a job that was abandoned
     became_idle = Signal()
 
     def __init__(self, parent: QObject) -> None:
@@ -81,6 +82,8 @@ class Worker(QObject):
             # Were the job to hold the last reference to our parent, deleting the thread would delete it twice.
             del thread.job
             thread.deleteLater()
+            for notice in thread.monitor.notices:
+                self.noticed.emit(notice)
             if on_done:
                 on_done(thread.result)
         self._start_waiting()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from paddle_wizard.detect.moved import moved_from
 from paddle_wizard.install import legacy
 from paddle_wizard.install.harm import brought_in
 from paddle_wizard.install.journal import KEPT, UNDER_WAY, Journal, readable_journal
@@ -51,7 +52,7 @@ def own_files(environment: Path) -> Fingerprints:
 
 
 def is_made_by_wizard(environment: Path) -> bool:
-    record, under_way = _read(_file(environment)), readable_journal(environment, UNDER_WAY)
+    record, under_way = _read(_file_at_hand(environment)), readable_journal(environment, UNDER_WAY)
     made = (record and record.files) or (under_way and under_way.creates_environment)
     with contextlib.suppress(OSError):
         return bool(made) and MARK in (environment / CONFIG).read_bytes()
@@ -90,11 +91,19 @@ def _own_in(environment: Path, journal: Journal) -> Fingerprints:
     return {pair for pair in brought_in(environment, journal) if pair[0] not in journal.rewritten}
 
 
+def _file_at_hand(environment: Path) -> Path:
+    """The record of a venv that was moved is still under its old path."""
+    old = None if _file(environment).exists() else moved_from(environment)
+    return _file(old or environment)
+
+
 def _record_of(environment: Path) -> Record | None:
-    file = _file(environment)
+    file = _file_at_hand(environment)
     record = _read(file)
     if record and record.fingerprints is None:
         record.fingerprints = legacy.listed_fingerprints(environment, record.files, file.stat().st_mtime)
+    if record and file != _file(environment):
+        record.path, record.new_folders = str(environment), min(record.new_folders, 1)
     return record
 
 

@@ -30,6 +30,7 @@ from paddle_wizard.install.moves import merge
 from paddle_wizard.install.records import installed_now
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.packages import WORK_FOLDER
+from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import Message, _, joined
 from paddle_wizard.system.files import patiently, remove_empty_folders, write_atomically
 from paddle_wizard.system.ownership import is_bytecode, names_in, require_no_links
@@ -39,21 +40,22 @@ log = logging.getLogger(__name__)
 _DRAFT_NAME = re.compile(r"[0-9a-f]{12}\.tmp")
 
 
-def recover(environment: Path) -> Message | None:
+def recover(environment: Path, monitor: Monitor) -> None:
     """End the change or undo that a killed wizard left, if there is one, and say what became of it."""
     under_way = read_journal(environment, UNDER_WAY)
     if not (under_way or _leftovers(environment) or _was_left_open(environment / WORK_FOLDER)):
-        return None
+        return
     with exclusive(environment):
-        notice = end_interrupted(environment)
+        end_interrupted(environment, monitor)
     remove_empty_folders(environment, under_way.new_folders if under_way else 0)
-    return notice
 
 
-def end_interrupted(environment: Path) -> Message | None:
-    journal = read_journal(environment, UNDER_WAY)
-    if journal is None:
-        return None
+def end_interrupted(environment: Path, monitor: Monitor) -> None:
+    if journal := read_journal(environment, UNDER_WAY):
+        monitor.notices.append(_end(environment, journal))
+
+
+def _end(environment: Path, journal: Journal) -> Message:
     if legacy.is_in_place(environment, journal):
         journal.fingerprints = brought_in(environment, journal)
         mark_in_place(environment, journal)
@@ -100,9 +102,9 @@ def keep_replaced_files(environment: Path, journal: Journal) -> Path | None:
     return folder if folder.exists() else None
 
 
-def rescue_originals(folder: Path) -> Path | None:
+def rescue_originals(folder: Path, monitor: Monitor) -> Path | None:
     """Where the last change can no longer be undone, what it replaced would go with the next. This keeps it."""
-    recover(folder)
+    recover(folder, monitor)
     if (kept := readable_journal(folder, KEPT)) is None:
         return None
     try:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import sys
 import zipfile
 from collections.abc import Container, Sequence
@@ -35,13 +34,7 @@ def relocate(change: Transaction, monitor: Monitor) -> None:
     if launchers := _stale_launchers(environment, places):
         made = make_launchers(environment, [file.stem for file in launchers], new_folder(change.work), monitor)
         contents |= {file: (made / file.name).read_bytes() for file in launchers}
-    staging = new_folder(change.work)
-    for file, content in contents.items():
-        draft = staging / file.relative_to(environment)
-        draft.parent.mkdir(exist_ok=True)
-        draft.write_bytes(content)
-        shutil.copymode(file, draft)
-    change.move_in(staging)
+    change.rewrite(contents)
 
 
 def make_launchers(environment: Path, names: Sequence[str], work: Path, monitor: Monitor) -> Path:

@@ -133,7 +133,7 @@ def transaction(
     try:
         with recovery.exclusive(environment):
             require_no_newer_journal(environment)
-            recovery.end_interrupted(environment)
+            recovery.end_interrupted(environment, monitor)
             recovery.tidy(environment)
             journal = (joins_the_last and _continuing(environment)) or _new_journal(environment, new_folders)
             try:

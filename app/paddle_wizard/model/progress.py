@@ -47,6 +47,8 @@ class Monitor:
         self.report = report
         # A plain flag, since a signal handler sets it and so must not take a lock.
         self.cancelled = False
+        # What the user must hear however the job ends, such as what became of an interrupted change.
+        self.notices: list[Message] = []
 
     def cancel(self) -> None:
         self.cancelled = True

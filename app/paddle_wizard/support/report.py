@@ -48,7 +48,7 @@ def require_report_name(path: Path) -> None:
 
 
 def require_nothing_to_lose(path: Path) -> None:
-    """Only an earlier report is overwritten unasked."""
+    """Only an earlier report is overwritten unasked, and not that of a newer release."""
     if not path.is_file() or path.stat().st_size == 0:
         return
     with path.open("rb") as file:
@@ -59,7 +59,7 @@ def require_nothing_to_lose(path: Path) -> None:
         archive.open(SUMMARY) as file,
     ):
         start = file.read(len(MARK))
-    if not start.startswith(MARK.partition(",")[0].encode()):
+    if start != MARK.encode():
         raise _unusable(_("{path} already exists, and is not an earlier report.", path=path))
 
 

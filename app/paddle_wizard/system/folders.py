@@ -1,10 +1,15 @@
 """Where the wizard keeps its own files, and where it suggests putting an environment."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
 from paddle_wizard.system import windows_folders
+
+_QUOTES = "\"'“”‘’＂＇「」"
+_FULL_WIDTH_START = re.compile(r"[～〜]([/\\／＼]|$)|~[／＼]|[A-Za-z][:：][/\\／＼]|／")
+_PLAIN_MARKS = str.maketrans("～〜：／＼", "~~:/\\")
 
 
 def home() -> Path:
@@ -42,6 +47,19 @@ def _storage(environment: Path | None) -> Path:
 def absolute(path: str | Path, base: Path = Path()) -> Path:
     """Expand ~ and drop "..", but keep links: a venv's Python is a link that must not be followed."""
     return Path(os.path.abspath(base / os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
+def typed_path(text: str, base: Path = Path()) -> Path | None:
+    """A path as people paste or type it: in quotes, or with the marks of a Chinese input method. None if empty."""
+    if text.strip() and os.path.lexists(absolute(text, base)):
+        return absolute(text, base)
+    text = text.strip().strip("\u202a\u202c")  # Windows' Properties dialog adds these.
+    if len(text) > 1 and text[0] in _QUOTES and text[-1] in _QUOTES:
+        text = text[1:-1]
+    text = text.strip('"“”').strip()
+    if _FULL_WIDTH_START.match(text):
+        text = text[:3].translate(_PLAIN_MARKS) + text[3:].replace("／", "/").replace("＼", "\\")
+    return absolute(text, base) if text else None
 
 
 def nearest_existing(path: Path) -> Path:

@@ -72,7 +72,7 @@ def examine(
     """`tested` is a self-test that has just run, without the toolkits."""
     path = environment_folder(path)
     monitor.step(_("Looking at the folder"))
-    recover(path)
+    recover(path, monitor)
     try:
         environment = inspect_environment(path, monitor, user_site=True)
     except Blocked as error:

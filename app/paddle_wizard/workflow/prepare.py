@@ -38,7 +38,7 @@ from paddle_wizard.model.plan import Choices, Plan, Selection
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.python_builds import PythonBuild
 from paddle_wizard.model.sources import Sources
-from paddle_wizard.model.text import _
+from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import major_minor
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.planner import make_plan
@@ -85,7 +85,8 @@ def prepare(
     path = environment_folder(request.environment)
     cache = cache.for_environment(path)
     with working_on(request), cache.in_use(), cache.scratch() as scratch:
-        notices = list(filter(None, [recover(path)]))
+        recover(path, monitor)
+        notices: list[Message] = []
         require_no_newer_journal(path)
         environment = inspect_environment(path, monitor)
         for folder in {path, *(p.metadata.parent for p in environment.packages if not p.inherited)}:

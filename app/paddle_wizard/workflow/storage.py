@@ -101,7 +101,7 @@ def remove_environment(path: Path, monitor: Monitor, confirm: Callable[[], None]
         monitor.step(_("Removing the environment"))
         # Half an environment is of no use to anyone, so Cancel is not heard from here on.
         with recovery.exclusive(path):
-            recovery.end_interrupted(path)
+            recovery.end_interrupted(path, monitor)
             if journal := readable_journal(path, KEPT):
                 environments.note(path, journal)
             (path / KEPT).unlink(missing_ok=True)

@@ -71,7 +71,7 @@ def copy_into(root: Path, cudnn: Cudnn, agreed: Fingerprints, monitor: Monitor) 
     disk.require_space([(root, sum(file.stat().st_size for file in cudnn.files))])
     undo = wizard_command(["undo", "--env", root])
     notices = [_("The toolkit's earlier cuDNN files are kept. To put them back: {command}", command=undo)]
-    if rescued := rescue_originals(root.resolve()):
+    if rescued := rescue_originals(root.resolve(), monitor):
         notices.append(_("Those that an earlier copy replaced are in {path}.", path=rescued))
     with transaction(root.resolve(), monitor, agreed, joins_the_last=True) as change:
         place(change, files, stale, None, monitor)

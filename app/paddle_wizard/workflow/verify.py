@@ -35,7 +35,7 @@ def verify(path: Path, device: Device, gpu: int | None, seconds: float | None, m
 
 def existing_environment(path: Path, monitor: Monitor) -> Environment:
     path = environment_folder(path)
-    recover(path)
+    recover(path, monitor)
     try:
         environment: Environment | None = inspect_environment(path, monitor)
     except Blocked as error:
