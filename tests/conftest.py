@@ -1,20 +1,27 @@
 import contextlib
+import io
+import json
 import os
 import socket
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import platformdirs
 import pytest
 from hypothesis import settings
 
-from paddle_wizard.detect.interpreter import ask_python
+from paddle_wizard.cli.main import run
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import set_language
+from paddle_wizard.pythons.python_query import ask_python
 from tests.helpers.fetching import built_in_hosts, real_wheels
 from tests.helpers.server import Server
 from tests.helpers.wheels import Wheel, make_wheel, paddle_wheel
+from tests.helpers.wizard import Result
+
+pytest_plugins = ["tests.helpers.python_mirror"]
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -101,3 +108,44 @@ def standin_drivers(tmp_path_factory):
         source = Path(__file__).parent / f"helpers/standin_{name}.c"
         subprocess.run(["gcc", "-shared", "-fPIC", "-o", folders[name] / library, source], check=True)
     return folders
+
+
+@pytest.fixture(scope="session")
+def standin_driver(tmp_path_factory, fetch_real):
+    """A folder to put on LD_LIBRARY_PATH."""
+    folder = tmp_path_factory.mktemp("driver")
+    with zipfile.ZipFile(fetch_real("nvidia-cuda-runtime-cu11", "11.8.89")) as wheel:
+        (folder / "cuda.h").write_bytes(wheel.read("nvidia/cuda_runtime/include/cuda.h"))
+    source = Path(__file__).parent / "helpers/standin_driver.c"
+    options = ["-shared", "-fPIC", "-Werror", "-I", folder, "-Wl,-soname,libcuda.so.1"]
+    subprocess.run(["gcc", *options, "-o", folder / "libcuda.so.1", source, "-ldl"], check=True)
+    return folder
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    """Runs the command line in this process."""
+
+    def call(*arguments, typed=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
+        code = run([str(argument) for argument in arguments], open_window=None)
+        result = Result(code, *capsys.readouterr())
+        if "--json" in arguments:
+            json.loads(result.stdout)
+        return result
+
+    return call
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Make a file under the test's folder. One that starts with #! can be run."""
+
+    def make(relative, text=""):
+        path = tmp_path / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o755 if text.startswith("#!") else 0o644)
+        return path
+
+    return make

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cuda.archives import linux_files, shared_library
+from tests.helpers.cudnn_archives import linux_files, shared_library
 from tests.helpers.machines import RTX_3060, saved
 from tests.helpers.wheels import Wheel, empty_nvidia_wheels, make_wheel, paddle_wheel
 from tests.helpers.wizard import install, make_venv, packages_in, wizard

@@ -14,13 +14,13 @@ import gc
 import io
 from typing import TYPE_CHECKING
 
-from paddle_wizard.system.probes import FROZEN_PROBE_FLAG, probe_path
+from paddle_wizard.system.probe_runner import FROZEN_PROBE_FLAG, probe_path
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from paddle_wizard.install.request import Request
     from paddle_wizard.model.outcome import Outcome
-    from paddle_wizard.workflow.request import Request
 
 # Python's own 700 slows the start, and soon leads to a full collection, which stalls the window.
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -36,7 +36,7 @@ def _open_window(request: "Request", log_file: "Path | None") -> "Outcome":
 def _run_without_console(arguments: list[str]) -> int:
     """After a double-click nobody sees what is printed. If the window never got to say it, a message box does."""
     from paddle_wizard.cli.main import run
-    from paddle_wizard.system.display import show_message
+    from paddle_wizard.system.window_support import show_message
 
     window_spoke = False
 

@@ -15,8 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from paddle_wizard.support.patterns import pattern
-from paddle_wizard.support.rulebook import all_rules
+from paddle_wizard.explain.patterns import pattern
+from paddle_wizard.explain.rulebook import all_rules
 
 ERROR = "\nCould not locate cudnn_ops_infer64_8.dll. Please make sure it is in your library path!\n"
 RANDOM = random.Random(1)

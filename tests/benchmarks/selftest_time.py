@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.workflow.verify import verify
+from paddle_wizard.selftest.verification import verify
 
 imports, rests = [], []
 for _round in range(7):

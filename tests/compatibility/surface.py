@@ -3,7 +3,7 @@
 import re
 import sys
 
-from tests.cuda.archives import linux_files, pack
+from tests.helpers.cudnn_archives import linux_files, pack
 from tests.helpers.machines import GTX_1080, RTX_3060, saved
 from tests.helpers.wheels import empty_nvidia_wheels, make_wheel, paddle_wheel
 from tests.helpers.wizard import ROOT, install, make_venv, site_packages, wizard

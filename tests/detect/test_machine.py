@@ -1,6 +1,6 @@
 import pytest
 
-from paddle_wizard.detect import machine
+from paddle_wizard.detect import detection
 from paddle_wizard.model.errors import Cancelled
 from paddle_wizard.model.progress import Monitor
 
@@ -19,9 +19,9 @@ def test_one_failing_probe_does_not_stop_the_others(broken, monkeypatch):
     def fail(*arguments):
         raise RuntimeError("out of order")
 
-    monkeypatch.setattr("paddle_wizard.detect.pythons._candidates", tuple)
-    monkeypatch.setattr(f"paddle_wizard.detect.machine.{PROBES[broken][0]}", fail)
-    found = machine.detect_machine(Monitor())
+    monkeypatch.setattr("paddle_wizard.pythons.python_search._candidates", tuple)
+    monkeypatch.setattr(f"paddle_wizard.detect.detection.{PROBES[broken][0]}", fail)
+    found = detection.detect_machine(Monitor())
     assert [name for name, (_probe, finding) in PROBES.items() if finding(found) is None] == [broken]
     assert [failure.probe for failure in found.probe_failures if "out of order" in failure.error] == [broken]
 
@@ -30,4 +30,4 @@ def test_cancel_is_not_taken_for_a_failed_probe():
     monitor = Monitor()
     monitor.cancel()
     with pytest.raises(Cancelled):
-        machine.detect_machine(monitor)
+        detection.detect_machine(monitor)

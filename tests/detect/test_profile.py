@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from paddle_wizard.detect.profile import load_profile, parse_profile
 from paddle_wizard.model.errors import BadInput
-from paddle_wizard.workflow.findings import describe
+from paddle_wizard.views.machine_rows import describe
 from tests.helpers.machines import plan, profile, pythons
 from tests.helpers.wizard import wizard
 

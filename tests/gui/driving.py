@@ -6,11 +6,11 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
-from paddle_wizard.downloads.sources import make_sources
-from paddle_wizard.gui.page import MAIN_BUTTONS
+from paddle_wizard.gui.pages.page import MAIN_BUTTONS
 from paddle_wizard.gui.wizard import Wizard
+from paddle_wizard.install.request import Request
+from paddle_wizard.net.source_settings import make_sources
 from paddle_wizard.planning.choices import parse_choices
-from paddle_wizard.workflow.request import Request
 
 
 def open_wizard(env, index=None, profile=None, **choices):

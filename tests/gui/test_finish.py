@@ -9,14 +9,14 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QWidget
 
 from paddle_wizard.gui import theme
-from paddle_wizard.gui.language import switch_language
 from paddle_wizard.gui.marks import Mark
+from paddle_wizard.gui.translation import switch_language
+from paddle_wizard.install.request import Request
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.system.folders import suggested_environment
 from paddle_wizard.system.settings import Settings, load_settings, remember
 from paddle_wizard.workflow.remembered import as_remembered
-from paddle_wizard.workflow.request import Request
 from tests.gui.driving import button_named, main_button, press_main, settle, shown_text, unnamed_controls
 from tests.helpers.machines import RTX_3060, saved
 from tests.helpers.wizard import wizard as command_line

@@ -14,12 +14,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QTreeWidget
 
 from paddle_wizard.gui.marks import Mark, MarkView
-from paddle_wizard.gui.page import Button
+from paddle_wizard.gui.pages.page import Button
 from paddle_wizard.gui.tables import StageList
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.workflow.storage import undo
-from tests.cuda.archives import linux_files, pack
+from paddle_wizard.workflow.housekeeping import undo
 from tests.gui.driving import button_named, main_button, press_main, settle, shown_text, wait_until
+from tests.helpers.cudnn_archives import linux_files, pack
 from tests.helpers.machines import RTX_3060, RTX_5070, saved
 from tests.helpers.wheels import empty_nvidia_wheels, fat_binary, make_wheel, paddle_wheel
 from tests.helpers.wizard import finish, install_options, make_venv, packages_in, run_in, site_packages, start

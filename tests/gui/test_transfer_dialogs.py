@@ -3,15 +3,15 @@
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
+from paddle_wizard.bundles.bundle_format import open_bundle
 from paddle_wizard.detect.profile import load_profile
-from paddle_wizard.downloads.bundle import open_bundle
-from paddle_wizard.gui.bundle_dialog import BundleDialog
-from paddle_wizard.gui.offline_dialog import OfflineDialog
+from paddle_wizard.gui.dialogs.bundle_dialog import BundleDialog
+from paddle_wizard.gui.dialogs.offline_dialog import OfflineDialog
+from paddle_wizard.gui.dialogs.storage_dialog import StorageDialog
 from paddle_wizard.gui.source_switcher import SourceSwitcher
-from paddle_wizard.gui.storage_dialog import StorageDialog
+from paddle_wizard.install.request import Request
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.sources import Sources
-from paddle_wizard.workflow.request import Request
 from tests.gui.driving import button_named, shown_text, unnamed_controls, wait_until
 from tests.helpers.machines import machine
 from tests.helpers.wheels import paddle_wheel

@@ -3,14 +3,14 @@
 import contextlib
 from urllib.parse import urlsplit
 
-from paddle_wizard.downloads.cache import Cache
-from paddle_wizard.downloads.http import Http
-from paddle_wizard.downloads.resolver import Resolver
-from paddle_wizard.downloads.sources import make_sources
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import load_data
 from paddle_wizard.model.sources import Sources
-from paddle_wizard.workflow.fetch import fetch
+from paddle_wizard.net.http import Http
+from paddle_wizard.net.source_settings import make_sources
+from paddle_wizard.packages.cache import Cache
+from paddle_wizard.packages.fetch import fetch
+from paddle_wizard.packages.resolver import Resolver
 
 
 def built_in_hosts():

@@ -8,17 +8,17 @@ from concurrent.futures import wait
 
 import pytest
 
-from paddle_wizard.downloads import cache as cache_module
-from paddle_wizard.downloads.cache import Cache
 from paddle_wizard.install import head_start
-from paddle_wizard.model.errors import WizardError
+from paddle_wizard.install.install_job import carry_out
+from paddle_wizard.install.prepare import prepare
+from paddle_wizard.install.request import Request
+from paddle_wizard.model.errors import Failure
 from paddle_wizard.model.packages import VerifiedFile, WheelFile
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
-from paddle_wizard.workflow.install import carry_out
-from paddle_wizard.workflow.prepare import prepare
-from paddle_wizard.workflow.request import Request
+from paddle_wizard.packages import cache as cache_module
+from paddle_wizard.packages.cache import Cache
 from tests.helpers.machines import machine
 from tests.helpers.wheels import make_wheel, paddle_wheel
 from tests.helpers.wizard import packages_in
@@ -84,7 +84,7 @@ def test_a_wheel_is_unpacked_while_another_still_arrives(tmp_path, home, bare_in
         assert carry_out(proposal, cache, Monitor()).status == "ok"
         assert packages_in(tmp_path / "env").keys() == {"paddlepaddle", "numpy", "setuptools", "pip", "late"}
     else:
-        with pytest.raises(WizardError, match="corrupt-download"):
+        with pytest.raises(Failure, match="corrupt-download"):
             carry_out(proposal, cache, Monitor())
     assert (seen[0].name, seen[-1]) == ("numpy", False)
     assert not list(cache.root.glob("partial/*"))

@@ -81,8 +81,8 @@ def situations(draw):
 @example((machine("windows", features=["avx"]), {"paddle": "2.4"}))
 @example((machine("linux"), {"paddle": "2.3.2"}))
 @example((machine("linux", RTX_3060, driver="528.02", cuda="12.0", wsl=True), {}))
-def test_no_plan_picks_a_build_that_cannot_run(situation):
-    computer, choices = situation
+def test_no_plan_picks_a_build_that_cannot_run(context):
+    computer, choices = context
     result = plan(computer, **choices)
     levels = {check.level for check in result.checks}
     if result.selection is None:
@@ -98,8 +98,8 @@ def test_no_plan_picks_a_build_that_cannot_run(situation):
 
 @settings(max_examples=80)
 @given(situations())
-def test_explicit_choices_are_met_or_the_plan_is_blocked(situation):
-    computer, choices = situation
+def test_explicit_choices_are_met_or_the_plan_is_blocked(context):
+    computer, choices = context
     if selection := plan(computer, **choices).selection:
         assert f"{selection.build.version}.".startswith(f"{choices['paddle']}." if choices["paddle"] else "")
         assert choices["variant"] in (None, selection.build.variant)
@@ -110,8 +110,8 @@ def test_explicit_choices_are_met_or_the_plan_is_blocked(situation):
 
 @settings(max_examples=80)
 @given(situations())
-def test_a_fall_back_to_the_cpu_says_why(situation):
-    computer, choices = situation
+def test_a_fall_back_to_the_cpu_says_why(context):
+    computer, choices = context
     result = plan(computer, **{**choices, "device": "auto", "variant": None, "gpu": None})
     if computer.gpus and result.selection and result.selection.build.variant == "cpu":
         first = result.checks[0]
@@ -123,8 +123,8 @@ def test_a_fall_back_to_the_cpu_says_why(situation):
 
 @settings(max_examples=120)
 @given(situations())
-def test_the_build_that_a_plan_offers_instead_really_plans(situation):
-    computer, choices = situation
+def test_the_build_that_a_plan_offers_instead_really_plans(context):
+    computer, choices = context
     fixes = [str(fix) for check in plan(computer, **choices).checks for fix in check.fixes]
     for offer in (fix for fix in fixes if "--paddle" in fix and "--variant" in fix):
         options = dict(re.findall(r"--(\w+) (\S+)", offer))
@@ -137,8 +137,8 @@ def test_the_build_that_a_plan_offers_instead_really_plans(situation):
 
 @settings(max_examples=40)
 @given(situations())
-def test_force_changes_only_plans_that_were_blocked(situation):
-    computer, choices = situation
+def test_force_changes_only_plans_that_were_blocked(context):
+    computer, choices = context
     ordinary, forced = plan(computer, **choices), plan(computer, force=True, **choices)
     if ordinary.selection:
         assert forced == ordinary

@@ -12,13 +12,13 @@ import platformdirs
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QDialog, QToolButton
 
-from paddle_wizard.gui.bundle_dialog import BundleDialog
-from paddle_wizard.gui.language import switch_language
-from paddle_wizard.gui.page import Button
+from paddle_wizard.gui.dialogs.bundle_dialog import BundleDialog
+from paddle_wizard.gui.pages.page import Button
 from paddle_wizard.gui.theme import apply_theme
+from paddle_wizard.gui.translation import switch_language
 from paddle_wizard.gui.worker import Worker
-from tests.cuda.archives import linux_files, pack
 from tests.gui.driving import close, open_wizard, press_main, settle, wait_until
+from tests.helpers.cudnn_archives import linux_files, pack
 from tests.helpers.machines import RTX_3060, RTX_5070, saved
 from tests.tools.reference_pages import DOCS
 

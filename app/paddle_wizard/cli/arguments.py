@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from paddle_wizard import __version__
-from paddle_wizard.cli.reply import Context, Reply
+from paddle_wizard.cli.reply import CommandContext, Reply
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.text import LANGUAGES, Message, _
 from paddle_wizard.system.command_line import masked_arguments
@@ -57,7 +57,7 @@ class Commands:
         )
         self._commands = self._parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def add(self, name: str, summary: Message, run: Callable[[Options, Context], Reply]) -> Parser:
+    def add(self, name: str, summary: Message, run: Callable[[Options, CommandContext], Reply]) -> Parser:
         parser: Parser = self._commands.add_parser(
             name, help=str(summary), description=str(summary), allow_abbrev=False
         )

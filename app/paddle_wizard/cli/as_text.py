@@ -11,11 +11,11 @@ from paddle_wizard.model.packages import Change, WheelFacts
 from paddle_wizard.model.plan import Plan
 from paddle_wizard.model.text import _
 from paddle_wizard.system.terminal import activation_commands, with_folder
-from paddle_wizard.workflow.findings import describe
+from paddle_wizard.views.machine_rows import describe
 
 if TYPE_CHECKING:
-    from paddle_wizard.workflow.cudnn import CudnnReview
-    from paddle_wizard.workflow.request import Proposal
+    from paddle_wizard.cudnn.cudnn_job import CudnnReview
+    from paddle_wizard.install.request import Proposal
 
 SHOWN_REJECTIONS = 5
 ASK_FOR_HELP = _("To ask for help, attach a support report: paddle-wizard report --output report.zip --env FOLDER")

@@ -52,10 +52,10 @@ class Console:
     def result(self, lines: Iterable[object]) -> None:
         self._write(lines, sys.stdout)
 
-    def say(self, lines: Iterable[object]) -> None:
+    def info(self, lines: Iterable[object]) -> None:
         self._write(lines, sys.stderr if self._as_json else sys.stdout)
 
-    def complain(self, lines: Iterable[object]) -> None:
+    def error(self, lines: Iterable[object]) -> None:
         self._write(lines, sys.stderr)
 
     def ask(self, question: Message, *, default: bool) -> bool | None:
@@ -68,12 +68,12 @@ class Console:
                 except (OSError, ValueError):
                     answer = ""
             if not answer:
-                self.complain([""])
+                self.error([""])
                 return None
             answers = {"": default, "y": True, "yes": True, "是": True, "n": False, "no": False, "否": False}
             if (choice := answers.get(answer.strip().lower())) is not None:
                 return choice
-            self.complain([_("Please answer y or n.")])
+            self.error([_("Please answer y or n.")])
 
     def confirm(self, question: Message, *, default: bool = True) -> None:
         """Return only if the user agrees."""
@@ -106,7 +106,7 @@ class Console:
         due = progress.done is None or time.monotonic() - self._last_line_at > LINE_EVERY_SECONDS
         if due or progress.step != self._last_step:
             self._last_step, self._last_line_at = progress.step, time.monotonic()
-            self.complain([": ".join(map(str, filter(None, (progress.step, progress.amounts() or progress.detail))))])
+            self.error([": ".join(map(str, filter(None, (progress.step, progress.amounts() or progress.detail))))])
 
     def _draw_bar(self, progress: Progress) -> None:
         # Imported late, since it would double the time that `plan` takes.

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from paddle_wizard import __version__
 from paddle_wizard.cli import as_json
 from paddle_wizard.cli.arguments import Commands, common_options
-from paddle_wizard.cli.commands import install, storage, support, survey, verify
+from paddle_wizard.cli.commands import installing, storage, support, survey, verifying
 from paddle_wizard.cli.console import Console
-from paddle_wizard.cli.reply import Context, OpenWindow, Reply, outcome_reply
+from paddle_wizard.cli.reply import CommandContext, OpenWindow, Reply, outcome_reply
+from paddle_wizard.explain.failures import outcome_of
 from paddle_wizard.model.text import LANGUAGES, set_language
-from paddle_wizard.support.failures import outcome_of
 from paddle_wizard.system.command_line import masked_arguments
 from paddle_wizard.system.language import system_language
 from paddle_wizard.system.log import start_log
@@ -26,7 +26,7 @@ _ONLY_READING = ("explain", "plan", "inspect")
 def run(argv: Sequence[str], open_window: OpenWindow) -> int:
     common = common_options(argv)
     console = Console(as_json=common.json)
-    context = Context(console, start_log(), open_window)
+    context = CommandContext(console, start_log(), open_window)
     log.info("paddle-wizard %s arguments: %s", __version__, masked_arguments(argv))
     with console.cancel_on_signals():
         try:
@@ -43,13 +43,13 @@ def run(argv: Sequence[str], open_window: OpenWindow) -> int:
             console.result([as_json.dumps(as_json.with_notices(reply.json, notices))])
         else:
             lines = [*notices, *reply.lines]
-            show = console.complain if reply.is_complaint else console.result
+            show = console.error if reply.is_error else console.result
             show([*lines, *filter(None, [program_hint(lines)])])
     return reply.exit_code
 
 
 def all_commands() -> Commands:
     commands = Commands()
-    for module in (install, survey, verify, support, storage):
+    for module in (installing, survey, verifying, support, storage):
         module.register(commands)
     return commands

@@ -9,12 +9,12 @@ from paddle_wizard.cli.console import Console
 from paddle_wizard.model.outcome import Outcome
 
 if TYPE_CHECKING:
-    from paddle_wizard.workflow.request import Request
+    from paddle_wizard.install.request import Request
 
 OpenWindow = Callable[["Request", Path | None], Outcome]
 
 
-class Context(NamedTuple):
+class CommandContext(NamedTuple):
     console: Console
     log_file: Path | None
     open_window: OpenWindow
@@ -24,13 +24,13 @@ class Reply(NamedTuple):
     json: object
     lines: Iterable[object]
     exit_code: int = 0
-    is_complaint: bool = False  # the lines belong on standard error
+    is_error: bool = False  # the lines belong on standard error
 
 
-def outcome_reply(outcome: Outcome, context: Context) -> Reply:
+def outcome_reply(outcome: Outcome, context: CommandContext) -> Reply:
     return Reply(
         as_json.outcome_json(outcome, context.log_file),
         as_text.outcome_lines(outcome, context.log_file),
         outcome.exit_code,
-        is_complaint=outcome.status != "ok" and outcome.selftest is None,
+        is_error=outcome.status != "ok" and outcome.selftest is None,
     )

@@ -14,7 +14,7 @@ from paddle_wizard.detect.reading import Reading, SeenGpu
 from paddle_wizard.model.machine import Driver, Gpu, ProbeFailure
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.versions import numbers
-from paddle_wizard.system.probes import run_probe
+from paddle_wizard.system.probe_runner import run_probe
 
 # For each way of asking. A driver that has been idle takes seconds to wake.
 ANSWER_SECONDS = 8.0

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from paddle_wizard.detect.reading import Reading, SeenGpu
-from paddle_wizard.system import registry
+from paddle_wizard.system import windows_registry
 
 _ENUMERATED = r"SYSTEM\CurrentControlSet\Enum"
 _DRIVERS = r"SYSTEM\CurrentControlSet\Control\Class"
@@ -42,18 +42,18 @@ def nvidia_version(windows_version: str) -> str | None:
 
 def _scan_registry() -> Reading:
     gpus, version = [], None
-    for model in registry.subkeys("HKLM", rf"{_ENUMERATED}\PCI"):
+    for model in windows_registry.subkeys("HKLM", rf"{_ENUMERATED}\PCI"):
         if not (match := re.match(r"VEN_10DE&DEV_(\w{4})", model.upper())):
             continue
-        for instance in registry.subkeys("HKLM", rf"{_ENUMERATED}\PCI\{model}"):
+        for instance in windows_registry.subkeys("HKLM", rf"{_ENUMERATED}\PCI\{model}"):
             device = rf"PCI\{model}\{instance}"
-            values = registry.values("HKLM", rf"{_ENUMERATED}\{device}")
+            values = windows_registry.values("HKLM", rf"{_ENUMERATED}\{device}")
             # The registry also remembers cards that were taken out, and the card's sound device.
             if "CC_03" not in f"{values.get('hardwareid')} {values.get('compatibleids')}" or not _plugged_in(device):
                 continue
             name = str(values.get("devicedesc", "")).rpartition(";")[2]
             gpus.append(SeenGpu(_label(name if "nvidia" in name.lower() else None, match[1])))
-            driver = registry.values("HKLM", rf"{_DRIVERS}\{values.get('driver')}")
+            driver = windows_registry.values("HKLM", rf"{_DRIVERS}\{values.get('driver')}")
             if "nvidia" in str(driver.get("providername")).lower():
                 version = nvidia_version(str(driver.get("driverversion")))
     return Reading(version, gpus=tuple(gpus))

@@ -8,16 +8,16 @@ from types import TracebackType
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from paddle_wizard.gui.language import translate_stock_text
+from paddle_wizard.explain.failures import outcome_of
 from paddle_wizard.gui.theme import apply_theme
+from paddle_wizard.gui.translation import translate_stock_text
 from paddle_wizard.gui.wizard import Wizard
+from paddle_wizard.install.request import Request
 from paddle_wizard.model.errors import Cancelled
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.text import _
-from paddle_wizard.support.failures import outcome_of
 from paddle_wizard.system.settings import load_settings
 from paddle_wizard.workflow.remembered import as_remembered
-from paddle_wizard.workflow.request import Request
 
 
 def run_wizard(request: Request, log_file: Path | None) -> Outcome:

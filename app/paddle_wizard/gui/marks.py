@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from paddle_wizard.gui.language import bind
 from paddle_wizard.gui.theme import colours
+from paddle_wizard.gui.translation import bind
 from paddle_wizard.model.text import Message, _
 
 Stroke = tuple[tuple[float, float], ...]

@@ -7,9 +7,9 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QVBoxLayout
 
 from paddle_wizard.gui import widgets
-from paddle_wizard.gui.language import LANGUAGE_NAMES, switch_language
 from paddle_wizard.gui.marks import Mark
 from paddle_wizard.gui.theme import apply_theme
+from paddle_wizard.gui.translation import LANGUAGE_NAMES, switch_language
 from paddle_wizard.gui.widgets import Column, hint, label
 from paddle_wizard.model.text import Message, _, current_language
 from paddle_wizard.system.settings import Theme, load_settings, remember

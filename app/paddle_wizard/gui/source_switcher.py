@@ -4,15 +4,15 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
-from paddle_wizard.downloads.http import server
-from paddle_wizard.downloads.proxies import checked_proxy
-from paddle_wizard.downloads.sources import checked_url, with_indexes, with_paddle_index
 from paddle_wizard.gui import widgets
-from paddle_wizard.gui.language import bind
+from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import Column, label
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.sources import NO_PROXY, SYSTEM_PROXY, Sources
 from paddle_wizard.model.text import Message, _, hide_credentials
+from paddle_wizard.net.http import server
+from paddle_wizard.net.proxies import checked_proxy
+from paddle_wizard.net.source_settings import checked_url, with_indexes, with_paddle_index
 
 _PROXIES = {SYSTEM_PROXY: _("As the system is set"), NO_PROXY: _("None: connect directly")}
 

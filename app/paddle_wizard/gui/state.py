@@ -4,13 +4,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paddle_wizard.downloads.cache import Cache
 from paddle_wizard.gui.worker import Worker
+from paddle_wizard.install.request import Proposal, Request
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.plan import Plan
-from paddle_wizard.planning.situation import Wheels
-from paddle_wizard.workflow.request import Proposal, Request
+from paddle_wizard.packages.cache import Cache
+from paddle_wizard.planning.planning_context import Wheels
 
 
 @dataclass

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
 
 from paddle_wizard.gui import widgets
-from paddle_wizard.gui.language import bind
 from paddle_wizard.gui.marks import Mark
+from paddle_wizard.gui.translation import bind
 from paddle_wizard.model.outcome import Stage
 from paddle_wizard.model.packages import Change
 from paddle_wizard.model.text import Message, _

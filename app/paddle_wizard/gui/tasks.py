@@ -27,24 +27,24 @@ class Tasks:
         }
 
     def fix(self) -> None:
-        from paddle_wizard.gui.doctor_dialog import DoctorDialog
+        from paddle_wizard.gui.dialogs.doctor_dialog import DoctorDialog
 
         self._open(DoctorDialog(self._window, self._state.request, self._state.machine, self._state.log_file))
 
     def explain(self) -> None:
-        from paddle_wizard.gui.explain_dialog import ExplainDialog
+        from paddle_wizard.gui.dialogs.explain_dialog import ExplainDialog
 
         self._open(ExplainDialog(self._window, self._state.machine, self._state.log_file))
 
     def offline(self) -> None:
-        from paddle_wizard.gui.offline_dialog import OfflineDialog
+        from paddle_wizard.gui.dialogs.offline_dialog import OfflineDialog
 
         dialog = OfflineDialog(self._window, self._state.request, self._state.machine, self._state.log_file)
         dialog.bundle_chosen.connect(self._use_bundle)
         self._open(dialog)
 
     def storage(self, undo_in: Path | None = None) -> None:
-        from paddle_wizard.gui.storage_dialog import StorageDialog
+        from paddle_wizard.gui.dialogs.storage_dialog import StorageDialog
 
         dialog = StorageDialog(self._window, self._state.log_file, undo_in)
         # What the pages show may no longer be true.
@@ -52,13 +52,13 @@ class Tasks:
         self._open(dialog)
 
     def report(self, outcome: Outcome | None = None) -> None:
-        from paddle_wizard.gui.report_dialog import ReportDialog
-        from paddle_wizard.workflow.report import Subject
+        from paddle_wizard.gui.dialogs.report_dialog import ReportDialog
+        from paddle_wizard.report.report_job import ReportInput
 
         state = self._state
         # An environment that is being changed must not be examined meanwhile.
         environment = None if state.worker.busy else state.request.environment
-        subject = Subject(
+        subject = ReportInput(
             environment, state.machine, state.request.choices, outcome or state.outcome, "", state.log_file
         )
         self._open(ReportDialog(self._window, subject))

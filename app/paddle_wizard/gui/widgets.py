@@ -27,8 +27,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from paddle_wizard.gui.language import bind
 from paddle_wizard.gui.marks import Mark, MarkView
+from paddle_wizard.gui.translation import bind
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.plan import Check
 from paddle_wizard.model.progress import Progress
@@ -69,9 +69,9 @@ class Label(QLabel):
     def __init__(self, text: Message | str = "") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self._text = text
-        bind(self, lambda _text: self.say(self._text), Message(""))
+        bind(self, lambda _text: self.set_message(self._text), Message(""))
 
-    def say(self, text: Message | str) -> None:
+    def set_message(self, text: Message | str) -> None:
         self._text = text
         self.setText(str(text))
 

@@ -8,25 +8,25 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QIcon, QKeyEvent
 from PySide6.QtWidgets import QDialog, QMessageBox, QPushButton, QWizard
 
-from paddle_wizard.downloads.cache import Cache
-from paddle_wizard.gui.check_page import CheckPage
-from paddle_wizard.gui.cudnn_page import CudnnPage
-from paddle_wizard.gui.done_page import DonePage
-from paddle_wizard.gui.install_page import InstallPage
-from paddle_wizard.gui.language import bind
-from paddle_wizard.gui.page import MAIN_BUTTONS, Button, Page
-from paddle_wizard.gui.review_page import ReviewPage
+from paddle_wizard.gui.pages.check_page import CheckPage
+from paddle_wizard.gui.pages.cudnn_page import CudnnPage
+from paddle_wizard.gui.pages.done_page import DonePage
+from paddle_wizard.gui.pages.install_page import InstallPage
+from paddle_wizard.gui.pages.page import MAIN_BUTTONS, Button, Page
+from paddle_wizard.gui.pages.review_page import ReviewPage
 from paddle_wizard.gui.sidebar import Sidebar
 from paddle_wizard.gui.source_switcher import SourceSwitcher
 from paddle_wizard.gui.state import State
 from paddle_wizard.gui.tasks import Tasks
+from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import make_main, show_notice
 from paddle_wizard.gui.worker import Worker
+from paddle_wizard.install.request import Request
 from paddle_wizard.model.resources import resource
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import _
+from paddle_wizard.packages.cache import Cache
 from paddle_wizard.system import folders
-from paddle_wizard.workflow.request import Request
 
 # With its frame, this fits a screen of 1366 by 768 beside the task bar.
 WIDTH, HEIGHT = 980, 660

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QThread, Signal
 
 from paddle_wizard.model.progress import Monitor
 
-Job = Callable[[Monitor], Any]
+Work = Callable[[Monitor], Any]
 # Gets what the job returned, or the exception that it raised.
 OnDone = Callable[[Any], None]
 
@@ -17,7 +17,7 @@ class _JobThread(QThread):
     # An object, because an int would overflow on a file of 2 GB.
     progressed = Signal(object)
 
-    def __init__(self, job: Job, parent: QObject) -> None:
+    def __init__(self, job: Work, parent: QObject) -> None:
         super().__init__(parent)
         self.job = job
         self.monitor = Monitor(self.progressed.emit)
@@ -41,13 +41,13 @@ class Worker(QObject):
         sys.setswitchinterval(0.001)
         self._thread: _JobThread | None = None
         self._on_done: OnDone | None = None
-        self._waiting: tuple[Job, OnDone] | None = None
+        self._waiting: tuple[Work, OnDone] | None = None
 
     @property
     def busy(self) -> bool:
         return self._thread is not None
 
-    def start(self, job: Job, on_done: OnDone) -> None:
+    def start(self, job: Work, on_done: OnDone) -> None:
         """Run `job`. One that is still running is abandoned, and this one starts when it has stopped."""
         self.abandon()
         self._waiting = (job, on_done)

@@ -1,1 +1,1 @@
-"""Changes an environment, and tests it."""
+"""Installs Paddle. Start at install_job.py."""

@@ -14,16 +14,16 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-from paddle_wizard.downloads.wheel_facts import open_wheel, unpacked_size
-from paddle_wizard.install import steps
-from paddle_wizard.install.changes import PADDLES
-from paddle_wizard.model.errors import WizardError
+from paddle_wizard.environments import unpacking
+from paddle_wizard.environments.package_changes import PADDLES
+from paddle_wizard.model.errors import Failure
 from paddle_wizard.model.packages import VerifiedFile
 from paddle_wizard.model.progress import Monitor
+from paddle_wizard.packages.wheel_facts import open_wheel, unpacked_size
 from paddle_wizard.system import background, disk
 from paddle_wizard.system.files import remove_tree
 from paddle_wizard.system.folders import nearest_existing
-from paddle_wizard.system.probes import run_probe
+from paddle_wizard.system.probe_runner import run_probe
 
 log = logging.getLogger(__name__)
 
@@ -84,8 +84,8 @@ class HeadStart:
     def _unpack(self, file: VerifiedFile) -> None:
         try:
             disk.require_space([(self._scratch, size_unpacked(file))])
-            steps.install_into(self._scratch / "trial", self._python, [file], self._scratch, self._monitor)
-        except WizardError as error:
+            unpacking.install_into(self._scratch / "trial", self._python, [file], self._scratch, self._monitor)
+        except Failure as error:
             log.info("%s could not be unpacked early: %s", file.wheel.filename, error)
 
 

@@ -1,13 +1,13 @@
 """Gives Paddle the parts of the Visual C++ runtime that a PC lacks. Microsoft's installer needs an administrator."""
 
 from paddle_wizard.detect.cuda_libraries import detect_vc_runtime
-from paddle_wizard.detect.environment import inspect_environment
-from paddle_wizard.detect.interpreter import ask_python
-from paddle_wizard.install.changes import PADDLES
-from paddle_wizard.install.package_files import place
-from paddle_wizard.install.transaction import Transaction
+from paddle_wizard.environments.inspection import inspect_environment
+from paddle_wizard.environments.package_changes import PADDLES
+from paddle_wizard.environments.package_files import place
+from paddle_wizard.environments.transaction import Transaction
 from paddle_wizard.model.cuda import Placed
 from paddle_wizard.model.progress import Monitor
+from paddle_wizard.pythons.python_query import ask_python
 from paddle_wizard.system.carried import visual_cpp_file
 
 

@@ -19,7 +19,7 @@ class Diagnosis(Struct, frozen=True):
     severity: Literal["error", "warning", "info"] = "error"
 
 
-class WizardError(Exception):
+class Failure(Exception):
     """A failure that the wizard can explain."""
 
     status: ClassVar[Status] = "failed"
@@ -32,13 +32,13 @@ class WizardError(Exception):
         self.diagnosis = Diagnosis(cause, title, why, fixes, evidence)
 
 
-class BadInput(WizardError):
+class BadInput(Failure):
     """An option, or a file that the user gave, makes no sense."""
 
     exit_code = 2
 
 
-class Blocked(WizardError):
+class Blocked(Failure):
     """The request is understood but cannot be met. Nothing was changed."""
 
     status = "blocked"

@@ -9,21 +9,21 @@ from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning import driver
 from paddle_wizard.planning.fit import Candidate
+from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.ranking import is_cuda10, ranked
-from paddle_wizard.planning.situation import Situation
 
 # Obstacles that only other hardware, or another operating system, removes.
 _LASTING = ("architecture", "cpu", "os", "fault")
 
 
-def closest(candidates: Sequence[Candidate], situation: Situation) -> Candidate:
+def closest(candidates: Sequence[Candidate], context: PlanningContext) -> Candidate:
     """Of candidates that all fail, the one that takes least to put right."""
 
     def distance(candidate: Candidate) -> tuple[object, ...]:
         ids = [obstacle.id for obstacle in candidate.obstacles]
-        level = driver.requirement(candidate.build, candidate.card, situation)[0] if "driver" in ids else "0"
+        level = driver.requirement(candidate.build, candidate.card, context)[0] if "driver" in ids else "0"
         # A wheel that was read and does not fit says more than one that is missing.
-        read = situation.wheels.get(candidate.listed) is not None
+        read = context.wheels.get(candidate.listed) is not None
         old = candidate.build.is_paddle2 and ("python" in ids or "toolkit" in ids)
         # "Needs Python 3.8" would make no sense to someone who was never told that AVX is missing.
         puzzling = candidate.build.edition == "noavx" and "python" in ids
@@ -40,10 +40,10 @@ def _architecture_gap(candidate: Candidate) -> int:
     return min((abs(code - target) for code in candidate.build.architectures or ()), default=0)
 
 
-def nearest_working(situation: Situation, *, allow_cpu: bool) -> Message | None:
+def nearest_working(context: PlanningContext, *, allow_cpu: bool) -> Message | None:
     """Name the working build that departs least from the explicit choices."""
-    choices = situation.choices
-    candidate = next(_working(situation, allow_cpu), None)
+    choices = context.choices
+    candidate = next(_working(context, allow_cpu), None)
     if candidate is None or candidate.python is None:
         return None
     build = candidate.build
@@ -60,13 +60,13 @@ def nearest_working(situation: Situation, *, allow_cpu: bool) -> Message | None:
     return _("The nearest build that works here is {build}: {options}", build=build.label, options=options)
 
 
-def _working(situation: Situation, allow_cpu: bool) -> Iterator[Candidate]:
-    choices = situation.choices
+def _working(context: PlanningContext, allow_cpu: bool) -> Iterator[Candidate]:
+    choices = context.choices
     asked = numbers(choices.paddle or "")
-    builds = situation.catalog.builds(situation.machine.platform)
+    builds = context.catalog.builds(context.machine.platform)
     # Wheels that were looked for and not found would only be followed by more of the same.
-    if any(facts is None for facts in situation.wheels.values()):
-        builds = [build for build in builds if situation.wheels.get(build)]
+    if any(facts is None for facts in context.wheels.values()):
+        builds = [build for build in builds if context.wheels.get(build)]
 
     def departure(candidate: Candidate) -> tuple[bool, ...]:
         build = candidate.build
@@ -79,9 +79,9 @@ def _working(situation: Situation, allow_cpu: bool) -> Iterator[Candidate]:
         )
 
     toolkits = Choices(extras=choices.extras, installed=choices.installed)
-    same_python = replace(situation, choices=replace(toolkits, python=choices.python))
-    any_python = replace(situation, choices=toolkits, machine=replace(situation.machine, pythons=None))
-    cards = sorted(situation.cards, key=lambda card: card.index != choices.gpu) if choices.device != "cpu" else []
+    same_python = replace(context, choices=replace(toolkits, python=choices.python))
+    any_python = replace(context, choices=toolkits, machine=replace(context.machine, pythons=None))
+    cards = sorted(context.cards, key=lambda card: card.index != choices.gpu) if choices.device != "cpu" else []
     for card in [*cards, None] if allow_cpu else cards:
         pool = [build for build in builds if build.is_gpu == (card is not None)]
         working = [

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from paddle_wizard.model.plan import Build, Card, Check
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
-from paddle_wizard.planning.situation import Situation
+from paddle_wizard.planning.planning_context import PlanningContext
 
 
-def requirement(build: Build, card: Card | None, situation: Situation) -> tuple[str, str | None]:
+def requirement(build: Build, card: Card | None, context: PlanningContext) -> tuple[str, str | None]:
     """The lowest CUDA level and driver version that run this build on this card."""
-    nvidia = situation.catalog.nvidia
+    nvidia = context.catalog.nvidia
     major = str(numbers(build.cuda)[0])
     level = build.cuda if int(major) < 11 else f"{major}.0"
     floor = nvidia.driver_floors.get(build.cuda) or nvidia.driver_floors.get(major)
@@ -21,13 +21,13 @@ def requirement(build: Build, card: Card | None, situation: Situation) -> tuple[
     if floor is None:
         return level, None
     # Inside WSL the driver is Windows', and so is its numbering.
-    system = situation.machine.os
+    system = context.machine.os
     return level, floor.windows if system.name == "windows" or system.is_wsl else floor.linux
 
 
-def obstacles(build: Build, card: Card | None, situation: Situation) -> Iterator[Check]:
-    driver = situation.machine.driver
-    level, floor = requirement(build, card, situation)
+def obstacles(build: Build, card: Card | None, context: PlanningContext) -> Iterator[Check]:
+    driver = context.machine.driver
+    level, floor = requirement(build, card, context)
     needed = floor or f"CUDA {level}"
     if driver and driver.problem == "mismatch":
         yield Check(
@@ -48,7 +48,7 @@ def obstacles(build: Build, card: Card | None, situation: Situation) -> Iterator
     elif driver is None or driver.problem or not (driver.version or driver.cuda):
         if card or (driver and driver.problem):
             message = _("No working NVIDIA driver was found.")
-            yield Check("driver", "blocker", message, "driver-library-missing", (_get(needed, situation),))
+            yield Check("driver", "blocker", message, "driver-library-missing", (_get(needed, context),))
     elif (driver.version and floor and numbers(driver.version) < numbers(floor)) or (
         driver.cuda and numbers(driver.cuda) < numbers(level)
     ):
@@ -58,12 +58,12 @@ def obstacles(build: Build, card: Card | None, situation: Situation) -> Iterator
             needed=needed,
             found=" / ".join(filter(None, (driver.version, driver.cuda and f"CUDA {driver.cuda}"))),
         )
-        yield Check("driver", "blocker", message, "driver-too-old", (_get(needed, situation),))
+        yield Check("driver", "blocker", message, "driver-too-old", (_get(needed, context),))
 
 
-def how_to_reveal_a_card(situation: Situation) -> Message:
+def how_to_reveal_a_card(context: PlanningContext) -> Message:
     """Advice for when no card was found, or none could be identified."""
-    machine, url = situation.machine, situation.catalog.nvidia.driver_page
+    machine, url = context.machine, context.catalog.nvidia.driver_page
     if machine.driver and machine.driver.problem in ("mismatch", "not-responding"):
         return _("Restart the computer. If that does not help, reinstall the NVIDIA driver.")
     if machine.gpus and machine.driver and not machine.driver.problem:
@@ -77,9 +77,9 @@ def how_to_reveal_a_card(situation: Situation) -> Message:
     )
 
 
-def _get(needed: str, situation: Situation) -> Message:
-    url = situation.catalog.nvidia.driver_page
-    if situation.machine.os.is_wsl:
+def _get(needed: str, context: PlanningContext) -> Message:
+    url = context.catalog.nvidia.driver_page
+    if context.machine.os.is_wsl:
         return _(
             "In Windows, install NVIDIA driver {needed} or newer from {url}. Never install a driver inside WSL.",
             needed=needed,

@@ -10,9 +10,9 @@ from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.plan import Build, Card, Check
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
-from paddle_wizard.planning import driver, pythons
+from paddle_wizard.planning import driver, python_choice
 from paddle_wizard.planning.catalog import Fault, Toolkit, is_within
-from paddle_wizard.planning.situation import Situation
+from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.toolkits import paired_rows
 
 # With these obstacles there is no file to install, so --force cannot help.
@@ -27,21 +27,21 @@ class Candidate(Struct, frozen=True):
     obstacles: tuple[Check, ...]
 
 
-def judge(listed: Build, card: Card | None, situation: Situation) -> Candidate:
-    build = _as_the_wheel_says(listed, situation)
+def judge(listed: Build, card: Card | None, context: PlanningContext) -> Candidate:
+    build = _as_the_wheel_says(listed, context)
     card = card if listed.is_gpu else None
-    python = pythons.choose_python(build, situation)
-    obstacles = list(_file_obstacles(listed, build, situation))
+    python = python_choice.choose_python(build, context)
+    obstacles = list(_file_obstacles(listed, build, context))
     if build.is_gpu:
-        obstacles += _card_obstacles(build, card, situation)
-        obstacles += driver.obstacles(build, card, situation)
-    obstacles += _system_obstacles(build, situation)
+        obstacles += _card_obstacles(build, card, context)
+        obstacles += driver.obstacles(build, card, context)
+    obstacles += _system_obstacles(build, context)
     if isinstance(python, Message):
-        series = pythons.best_series(build, situation)
+        series = python_choice.best_series(build, context)
         fix = _("Use a 64-bit Python {version}, from python.org or conda, in a new environment.", version=series)
         obstacles.append(Check("python", "blocker", python, "no-wheel-for-python", (fix,)))
-    obstacles += [check for check in fault_checks(build, card, situation) if check.level == "blocker"]
-    obstacles += _toolkit_obstacles(build, situation)
+    obstacles += [check for check in fault_checks(build, card, context) if check.level == "blocker"]
+    obstacles += _toolkit_obstacles(build, context)
     return Candidate(listed, build, card, None if isinstance(python, Message) else python, tuple(obstacles))
 
 
@@ -58,9 +58,9 @@ def is_inferred(build: Build, card: Card | None) -> bool:
     return bool(serving) and set(serving) <= set(build.inferred_architectures)
 
 
-def fault_checks(build: Build, card: Card | None, situation: Situation) -> Iterator[Check]:
-    for fault in situation.catalog.faults:
-        applies = _fault_applies(fault, build, card, situation)
+def fault_checks(build: Build, card: Card | None, context: PlanningContext) -> Iterator[Check]:
+    for fault in context.catalog.faults:
+        applies = _fault_applies(fault, build, card, context)
         if applies is False:
             continue
         message = Message(fault.message)
@@ -73,33 +73,33 @@ def fault_checks(build: Build, card: Card | None, situation: Situation) -> Itera
             yield replace(check, level=fault.level) if applies else check
 
 
-def startup_lines(build: Build, card: Card | None, situation: Situation) -> tuple[str, ...]:
-    faults = situation.catalog.faults
-    return tuple(f.startup for f in faults if f.startup and _fault_applies(f, build, card, situation))
+def startup_lines(build: Build, card: Card | None, context: PlanningContext) -> tuple[str, ...]:
+    faults = context.catalog.faults
+    return tuple(f.startup for f in faults if f.startup and _fault_applies(f, build, card, context))
 
 
-def _fault_applies(fault: Fault, build: Build, card: Card | None, situation: Situation) -> bool | None:
+def _fault_applies(fault: Fault, build: Build, card: Card | None, context: PlanningContext) -> bool | None:
     """None when it hangs on something that is not known about the machine."""
     if (
-        situation.machine.platform not in fault.platforms
+        context.machine.platform not in fault.platforms
         or (fault.variants and build.variant not in fault.variants)
         or not is_within(build.version, fault.versions)
     ):
         return False
     conditions: list[bool | None] = []
     if fault.cpu_lacks:
-        has = situation.cpu_has(fault.cpu_lacks)
+        has = context.cpu_has(fault.cpu_lacks)
         conditions.append(None if has is None else not has)
     if fault.glibc_from:
-        glibc = situation.machine.os.glibc
+        glibc = context.machine.os.glibc
         conditions.append(numbers(glibc) >= numbers(fault.glibc_from) if glibc else None)
     if fault.architectures:
         conditions.append(card.architecture in fault.architectures if card and card.architecture else None)
     return False if False in conditions else None if None in conditions else True
 
 
-def _as_the_wheel_says(listed: Build, situation: Situation) -> Build:
-    facts = situation.wheels.get(listed)
+def _as_the_wheel_says(listed: Build, context: PlanningContext) -> Build:
+    facts = context.wheels.get(listed)
     if facts is None or not (listed.is_gpu and facts.cuda):
         return listed
     major, minor = (*numbers(facts.cuda), 0)[:2]
@@ -107,22 +107,22 @@ def _as_the_wheel_says(listed: Build, situation: Situation) -> Build:
     # A plain index offers one file for every variant, and what was read from it holds under each name.
     same = (
         other
-        for other in situation.wheels.values()
+        for other in context.wheels.values()
         if other and (other.version, other.cuda) == (facts.version, facts.cuda)
     )
     if architectures := facts.architectures or next(filter(None, (other.architectures for other in same)), None):
         return replace(build, architectures=architectures, inferred_architectures=(), evidence="measured")
     if build.variant == listed.variant:
         return build
-    twins = situation.catalog.builds(situation.machine.platform)
+    twins = context.catalog.builds(context.machine.platform)
     twin = next((b for b in twins if (b.version, b.variant) == (build.version, build.variant)), None)
     return replace(build, architectures=twin.architectures if twin else None, evidence="inferred")
 
 
-def _file_obstacles(listed: Build, build: Build, situation: Situation) -> Iterator[Check]:
-    if listed not in situation.wheels:
+def _file_obstacles(listed: Build, build: Build, context: PlanningContext) -> Iterator[Check]:
+    if listed not in context.wheels:
         return
-    facts = situation.wheels[listed]
+    facts = context.wheels[listed]
     if facts is None:
         yield Check(
             "file",
@@ -134,7 +134,7 @@ def _file_obstacles(listed: Build, build: Build, situation: Situation) -> Iterat
         return
     named_right = facts.package == listed.package and numbers(facts.version)[:3] == numbers(listed.version)
     wrong_variant = build.variant != listed.variant and (
-        situation.choices.variant is not None or numbers(build.cuda) < (11,)
+        context.choices.variant is not None or numbers(build.cuda) < (11,)
     )
     if not named_right or wrong_variant or (facts.cuda is not None) != listed.is_gpu:
         actual = f"{facts.package} {facts.version}, {f'CUDA {facts.cuda}' if facts.cuda else 'CPU'}"
@@ -147,14 +147,14 @@ def _file_obstacles(listed: Build, build: Build, situation: Situation) -> Iterat
         )
 
 
-def _card_obstacles(build: Build, card: Card | None, situation: Situation) -> Iterator[Check]:
-    if situation.machine.gpus == ():
+def _card_obstacles(build: Build, card: Card | None, context: PlanningContext) -> Iterator[Check]:
+    if context.machine.gpus == ():
         yield Check(
             "gpu",
             "blocker",
             _("No NVIDIA GPU was found, and Paddle's GPU builds run on no other kind."),
             "no-gpu-visible",
-            (driver.how_to_reveal_a_card(situation),),
+            (driver.how_to_reveal_a_card(context),),
         )
     if card and card.architecture and build.architectures and not serving_architectures(build, card):
         message = _(
@@ -169,8 +169,8 @@ def _card_obstacles(build: Build, card: Card | None, situation: Situation) -> It
         yield Check("architecture", "blocker", message, "gpu-arch-unsupported")
 
 
-def _system_obstacles(build: Build, situation: Situation) -> Iterator[Check]:
-    system = situation.machine.os
+def _system_obstacles(build: Build, context: PlanningContext) -> Iterator[Check]:
+    system = context.machine.os
     if system.musl or (system.name == "linux" and system.glibc and numbers(system.glibc) < numbers(build.glibc)):
         yield Check(
             "os",
@@ -185,7 +185,7 @@ def _system_obstacles(build: Build, situation: Situation) -> Iterator[Check]:
             (_("Use a newer Linux, such as Ubuntu 20.04 or later, or a container that has one."),),
         )
     for feature in build.cpu_features:
-        if situation.cpu_has(feature) is False:
+        if context.cpu_has(feature) is False:
             yield Check(
                 "cpu",
                 "blocker",
@@ -204,8 +204,8 @@ def _system_obstacles(build: Build, situation: Situation) -> Iterator[Check]:
             )
 
 
-def _toolkit_obstacles(build: Build, situation: Situation) -> Iterator[Check]:
-    for extra in (*situation.extras, *situation.installed_toolkits):
+def _toolkit_obstacles(build: Build, context: PlanningContext) -> Iterator[Check]:
+    for extra in (*context.extras, *context.installed_toolkits):
         if extra.rows and not extra.row_for(build):
             row = extra.rows[-1]
             message = _(
@@ -215,15 +215,15 @@ def _toolkit_obstacles(build: Build, situation: Situation) -> Iterator[Check]:
                 version=build.version,
             )
             yield Check("toolkit", "blocker", message, "toolkit-version-mismatch")
-    yield from clashes(paired_rows(situation.extras, build), situation)
+    yield from clashes(paired_rows(context.extras, build), context)
 
 
-def clashes(wanted: Sequence[Toolkit], situation: Situation) -> Iterator[Check]:
+def clashes(wanted: Sequence[Toolkit], context: PlanningContext) -> Iterator[Check]:
     """Among `wanted`, and with what is installed. A clash that the environment has already blocks nothing."""
-    installed = {line.partition("==")[0] for line in situation.choices.installed}
+    installed = {line.partition("==")[0] for line in context.choices.installed}
     # A version that no row covers is still the same toolkit.
-    held = {row.package: row for row in situation.catalog.toolkits if row.package in installed}
-    held |= {extra.rows[0].package: extra.rows[0] for extra in situation.installed_toolkits}
+    held = {row.package: row for row in context.catalog.toolkits if row.package in installed}
+    held |= {extra.rows[0].package: extra.rows[0] for extra in context.installed_toolkits}
     pairs = list(itertools.combinations(wanted, 2))
     pairs += [(old, new) for old in held.values() for new in wanted if new.package not in installed]
     for first, second in pairs:

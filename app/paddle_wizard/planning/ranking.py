@@ -7,25 +7,25 @@ from msgspec.structs import replace
 from paddle_wizard.model.plan import Build, Card
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.fit import Candidate, is_inferred, judge, serving_architectures
-from paddle_wizard.planning.situation import Situation
+from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.toolkits import goes_with
 
 
-def requested_builds(situation: Situation) -> list[Build]:
+def requested_builds(context: PlanningContext) -> list[Build]:
     """The builds that the explicit choices leave. The installed one counts, whether or not the catalog lists it."""
-    builds, installed = _listed_builds(situation), situation.choices.installed_build
-    if installed is None or not situation.choices.allows(installed):
+    builds, installed = _listed_builds(context), context.choices.installed_build
+    if installed is None or not context.choices.allows(installed):
         return builds
     same_file = (installed.file_version, installed.variant, None)
     return [installed, *(b for b in builds if (b.file_version, b.variant, b.edition) != same_file)]
 
 
-def _listed_builds(situation: Situation) -> list[Build]:
-    choices, platform = situation.choices, situation.machine.platform
-    builds = situation.catalog.builds(platform)
+def _listed_builds(context: PlanningContext) -> list[Build]:
+    choices, platform = context.choices, context.machine.platform
+    builds = context.catalog.builds(platform)
     if choices.paddle:
         builds = [build for build in builds if f"{build.version}.".startswith(f"{choices.paddle}.")]
-        builds = builds or situation.catalog.future_builds(platform, choices.paddle, choices.variant)
+        builds = builds or context.catalog.future_builds(platform, choices.paddle, choices.variant)
     if variant := choices.variant:
         listed = [build for build in builds if build.variant == variant]
         return listed or (_unlisted(builds, variant) if choices.force else [])
@@ -47,18 +47,16 @@ def is_cuda10(build: Build) -> bool:
     return build.is_gpu and numbers(build.cuda) < (11,)
 
 
-def ranked(builds: Sequence[Build], card: Card | None, situation: Situation) -> list[Candidate]:
+def ranked(builds: Sequence[Build], card: Card | None, context: PlanningContext) -> list[Candidate]:
     """Judge the builds, best first."""
-    ordered = sorted(builds, key=lambda build: _order(build, card, situation))
-    return [judge(build, card, situation) for build in ordered]
+    ordered = sorted(builds, key=lambda build: _order(build, card, context))
+    return [judge(build, card, context) for build in ordered]
 
 
-def _order(build: Build, card: Card | None, situation: Situation) -> tuple[object, ...]:
-    preference, installed = situation.catalog.table.preference, situation.choices.installed_build
-    rows = [
-        (extra, row) for extra in (*situation.extras, *situation.installed_toolkits) if (row := extra.row_for(build))
-    ]
-    unserved_cards = sum(not serving_architectures(build, other) for other in situation.cards)
+def _order(build: Build, card: Card | None, context: PlanningContext) -> tuple[object, ...]:
+    preference, installed = context.catalog.table.preference, context.choices.installed_build
+    rows = [(extra, row) for extra in (*context.extras, *context.installed_toolkits) if (row := extra.row_for(build))]
+    unserved_cards = sum(not serving_architectures(build, other) for other in context.cards)
     return (
         # What is installed changes no more than it must.
         build != installed,
@@ -67,7 +65,7 @@ def _order(build: Build, card: Card | None, situation: Situation) -> tuple[objec
         sum(extra.rows.index(row) for extra, row in rows),
         sum(not goes_with(row, build) for _extra, row in rows),
         build.is_gpu and build.is_paddle2,
-        unserved_cards if build.is_gpu and situation.choices.gpu is None else 0,
+        unserved_cards if build.is_gpu and context.choices.gpu is None else 0,
         installed is not None and build.variant != installed.variant,
         is_inferred(build, card),
         not any(row.favourite == build.version for _extra, row in rows),

@@ -34,7 +34,7 @@ def perform(name: str, wanted: str, gpu: int) -> Any:
         device.update(module("startup").select_device(wanted, gpu))
         return device
     if name in ("cudnn", "libraries"):
-        libraries = module("libraries")
+        libraries = module("nvidia_libraries")
         return libraries.load_cudnn() if name == "cudnn" else libraries.load_others()
     if name in ("inference", "onednn"):
         onednn = name == "onednn"
@@ -64,7 +64,7 @@ def run_stage(name: str, wanted: str, gpu: int) -> bool:
         for facts in [learnt] if isinstance(learnt, dict) else learnt or ():
             report(stage=name, facts=facts)
     except (Exception, SystemExit) as error:
-        cause = error.cause if isinstance(error, module().Finding) else None
+        cause = error.cause if isinstance(error, module().StageError) else None
         if name.startswith("import"):
             report(stage=name, facts={"modules": top_level_modules(error.__traceback__)})
         text = str(error) if cause else traceback.format_exc()

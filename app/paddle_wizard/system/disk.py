@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from paddle_wizard.model.errors import Blocked, WizardError, os_reason
+from paddle_wizard.model.errors import Blocked, Failure, os_reason
 from paddle_wizard.model.text import _, format_size
 from paddle_wizard.system.folders import nearest_existing
 
@@ -78,13 +78,13 @@ def require_executable(folder: Path) -> None:
         )
 
 
-def disk_full(evidence: tuple[str, ...]) -> WizardError:
+def disk_full(evidence: tuple[str, ...]) -> Failure:
     why = _("The drive filled up while the wizard was writing to it.")
-    return WizardError("disk-full", _("There is not enough free disk space."), why, *_MORE_SPACE, evidence=evidence)
+    return Failure("disk-full", _("There is not enough free disk space."), why, *_MORE_SPACE, evidence=evidence)
 
 
-def permission_denied(evidence: tuple[str, ...]) -> WizardError:
-    return WizardError(
+def permission_denied(evidence: tuple[str, ...]) -> Failure:
+    return Failure(
         "permission-denied",
         _("A file could not be read or changed."),
         _("Another program is using it, or it belongs to another user."),
@@ -94,14 +94,14 @@ def permission_denied(evidence: tuple[str, ...]) -> WizardError:
     )
 
 
-def file_in_use(path: Path, error: OSError) -> WizardError:
+def file_in_use(path: Path, error: OSError) -> Failure:
     """Why `path` could not be moved or deleted, with the program that holds it if that can be found."""
     from paddle_wizard.system.holders import holders_of  # psutil is slow to import.
 
     evidence = (f"{type(error).__name__}: {error}",)
     if not (holders := ", ".join(holders_of(path))):
         return permission_denied(evidence)
-    return WizardError(
+    return Failure(
         "permission-denied",
         _("A file could not be read or changed."),
         _("{path} is in use by {programs}.", path=path, programs=holders),

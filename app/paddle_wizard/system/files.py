@@ -27,7 +27,7 @@ def is_locked(error: BaseException) -> bool:
     return getattr(error, "winerror", None) in _WINDOWS_LOCKED or getattr(error, "errno", None) == errno.EBUSY
 
 
-def patiently(operation: Callable[[], T]) -> T:
+def retry_while_locked(operation: Callable[[], T]) -> T:
     """Repeat a file operation for a few seconds while another program holds the file."""
     for seconds in LOCK_PAUSES:
         try:
@@ -56,7 +56,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        patiently(lambda: draft.replace(path))
+        retry_while_locked(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
 

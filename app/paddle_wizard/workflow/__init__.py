@@ -1,1 +1,1 @@
-"""The use cases that the window and the command line both call. Blocking, and free of Qt."""
+"""The small commands, which need no folder of their own."""

@@ -8,24 +8,24 @@ import shutil
 import sys
 from pathlib import Path
 
-from paddle_wizard.downloads.cache import Cache
-from paddle_wizard.downloads.wheel_facts import facts_of_files
-from paddle_wizard.install import steps
-from paddle_wizard.install.changes import PADDLES
-from paddle_wizard.install.jupyter import remember_kernel
-from paddle_wizard.install.lock import lock_environment
-from paddle_wizard.install.transaction import transaction
-from paddle_wizard.model.errors import Blocked, WizardError
+from paddle_wizard.environments import unpacking
+from paddle_wizard.environments.jupyter_kernels import remember_kernel
+from paddle_wizard.environments.lock import lock_environment
+from paddle_wizard.environments.package_changes import PADDLES
+from paddle_wizard.environments.transaction import transaction
+from paddle_wizard.model.errors import Blocked, Failure
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import resource
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
+from paddle_wizard.packages.cache import Cache
+from paddle_wizard.packages.fetch import additions, fetch
+from paddle_wizard.packages.wheel_facts import facts_of_files
+from paddle_wizard.selftest.verification import existing_environment
 from paddle_wizard.system import folders, process
 from paddle_wizard.system.carried import console_program
 from paddle_wizard.system.files import write_atomically
-from paddle_wizard.workflow.fetch import additions, fetch
-from paddle_wizard.workflow.verify import existing_environment
 
 PYTHON_SECONDS = 300
 _REGISTER_KERNEL = (
@@ -77,7 +77,7 @@ def _terminal_command(path: Path) -> list[str]:
     for terminal, option in _TERMINALS.items():
         if shutil.which(terminal):
             return [terminal, option, *shell]
-    raise WizardError(
+    raise Failure(
         "no-terminal",
         _("No terminal program was found."),
         _("The wizard knows these: {names}.", names=", ".join(_TERMINALS)),
@@ -111,8 +111,8 @@ def add_jupyter_kernel(path: Path, sources: Sources, monitor: Monitor) -> str:
         if files := fetch(wheels, sources, cache, monitor):
             with transaction(path, monitor, joins_the_last=True) as change:
                 monitor.step(_("Installing"))
-                steps.unpack(change, environment, files, monitor)
-                steps.swap_in(change, environment, changes)
+                unpacking.unpack(change, environment, files, monitor)
+                unpacking.swap_in(change, environment, changes)
     # Jupyter allows only ASCII in a kernel's id, and two environments may have the same name.
     identity = f"{re.sub('[^a-z0-9]+', '-', path.name.lower())}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:6]}"
     shown = f"Paddle ({path.name})"
@@ -132,5 +132,5 @@ def _python(environment: Environment, arguments: list[str], title: Message, moni
     )
     if finished.code != 0:
         why, fix = _("Its words are in the details."), _('Check the environment with "Fix an existing install".')
-        raise WizardError("install-failed", title, why, fix, evidence=tuple(finished.stderr.splitlines()[-12:]))
+        raise Failure("install-failed", title, why, fix, evidence=tuple(finished.stderr.splitlines()[-12:]))
     return finished.stdout

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from paddle_wizard.downloads.bundle import MANIFEST
+from paddle_wizard.bundles.bundle_format import MANIFEST
+from paddle_wizard.install.request import Request
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.planning.choices import parse_choices
 from paddle_wizard.system.carried import portable_wizard
 from paddle_wizard.system.folders import suggested_environment
 from paddle_wizard.system.settings import load_settings, remember
-from paddle_wizard.workflow.request import Request
 
 
 def remember_request(request: Request) -> None:

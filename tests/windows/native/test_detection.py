@@ -6,10 +6,11 @@ import sys
 import winreg
 from pathlib import Path
 
-from paddle_wizard.detect import cuda_libraries, pci, pythons
-from paddle_wizard.detect.machine import detect_machine
+from paddle_wizard.detect import cuda_libraries, pci
+from paddle_wizard.detect.detection import detect_machine
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.system import registry
+from paddle_wizard.pythons import python_search
+from paddle_wizard.system import windows_registry
 from paddle_wizard.system.carried import visual_cpp_file
 
 
@@ -38,16 +39,16 @@ def test_a_python_is_found_through_the_registry_and_the_stores_stub_is_never_run
     monkeypatch.setenv("PATH", str(tmp_path / "WindowsApps"))
 
     with registry_key(r"Software\Python\PaddleWizardTest\3\InstallPath", ExecutablePath=sys._base_executable):
-        found = {Path(python.path): python.found_by for python in pythons.detect_pythons(Monitor())}
+        found = {Path(python.path): python.found_by for python in python_search.detect_pythons(Monitor())}
 
     assert found[Path(sys._base_executable).resolve()] == "registry"
-    assert not list(pythons._on_path())
+    assert not list(python_search._on_path())
 
 
 def test_a_card_is_found_without_its_driver_answering(monkeypatch):
     top = r"Software\PaddleWizardTest"
-    read = registry._read
-    monkeypatch.setattr(registry, "_read", lambda hive, path: read("HKCU", rf"{top}\{path}"))
+    read = windows_registry._read
+    monkeypatch.setattr(windows_registry, "_read", lambda hive, path: read("HKCU", rf"{top}\{path}"))
     card = rf"{top}\SYSTEM\CurrentControlSet\Enum\PCI\VEN_10DE&DEV_2504&SUBSYS_0\4&1"
     sound = rf"{top}\SYSTEM\CurrentControlSet\Enum\PCI\VEN_10DE&DEV_228E&SUBSYS_0\4&2"
     driver = rf"{top}\SYSTEM\CurrentControlSet\Control\Class\display\0001"

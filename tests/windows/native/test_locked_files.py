@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from paddle_wizard.install.transaction import transaction
-from paddle_wizard.model.errors import WizardError
+from paddle_wizard.environments.transaction import transaction
+from paddle_wizard.model.errors import Failure
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.system import files
 from paddle_wizard.system.ownership import fingerprints_of
@@ -41,7 +41,7 @@ def test_a_file_that_stays_open_changes_nothing(folder, monkeypatch):
     holding = [sys._base_executable, "-c", "f = open('b'); print(flush=True); input()"]
     with subprocess.Popen(holding, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
-        with pytest.raises(WizardError, match="permission-denied"):
+        with pytest.raises(Failure, match="permission-denied"):
             replace_both(folder)
         holder.communicate(b"\n")
     assert snapshot(folder) == before

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 from paddle_wizard.cli import as_json, as_text
 from paddle_wizard.cli.arguments import Commands, Options, path_argument
 from paddle_wizard.cli.commands.options import add_choices, add_sources, add_yes, choices_from, sources_from
-from paddle_wizard.cli.reply import Context, Reply
+from paddle_wizard.cli.reply import CommandContext, Reply
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 
 if TYPE_CHECKING:
-    from paddle_wizard.workflow.bundle import BundleProposal
+    from paddle_wizard.bundles.bundle_job import BundleProposal
 
 SYSTEMS = ("windows", "linux", "macos", "linux-arm64", "macos-x86_64")
 
@@ -27,14 +27,14 @@ def register(commands: Commands) -> None:
         add(parser)
 
 
-def _bundle(options: Options, context: Context) -> Reply:
-    from paddle_wizard.workflow.bundle import BundleRequest, make_bundle
-    from paddle_wizard.workflow.request import unaccepted
+def _bundle(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.bundles.bundle_job import BundleRequest, make_bundle
+    from paddle_wizard.install.request import unaccepted
 
     console = context.console
 
     def confirm(proposal: "BundleProposal") -> None:
-        console.say([*as_text.plan_lines(proposal.plan, rejections=False), "", *proposal.notices, proposal.summary])
+        console.info([*as_text.plan_lines(proposal.plan, rejections=False), "", *proposal.notices, proposal.summary])
         if options.yes and proposal.needs_consent:
             raise unaccepted(proposal.plan)
         if not options.yes:
@@ -52,8 +52,8 @@ def _bundle(options: Options, context: Context) -> Reply:
 
 
 def _machine(options: Options, monitor: Monitor) -> Machine:
-    from paddle_wizard.workflow.bundle import described_machine
-    from paddle_wizard.workflow.survey import find_machine
+    from paddle_wizard.bundles.bundle_job import described_machine
+    from paddle_wizard.workflow.machine_survey import find_machine
 
     if not (options.os or options.card or options.driver):
         return find_machine(options.machine, monitor)

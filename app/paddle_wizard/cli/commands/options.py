@@ -57,7 +57,7 @@ def add_sources(parser: Parser) -> None:
 
 
 def sources_from(options: Options) -> Sources:
-    from paddle_wizard.downloads.sources import make_sources
+    from paddle_wizard.net.source_settings import make_sources
 
     return make_sources(
         options.index_url, options.paddle_index, options.no_mirrors, options.python_mirror, options.proxy

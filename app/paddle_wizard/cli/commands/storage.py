@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from paddle_wizard.cli.arguments import Commands, Options, path_argument
 from paddle_wizard.cli.commands import bundle
 from paddle_wizard.cli.commands.options import add_existing_env, add_yes
-from paddle_wizard.cli.reply import Context, Reply
+from paddle_wizard.cli.reply import CommandContext, Reply
 from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.system import folders
 
 if TYPE_CHECKING:
-    from paddle_wizard.workflow.storage import Undoable
+    from paddle_wizard.workflow.housekeeping import Undoable
 
 
 def register(commands: Commands) -> None:
@@ -27,13 +27,13 @@ def register(commands: Commands) -> None:
     cache.option("--clean", _("delete them; no environment depends on them"), action="store_true")
 
 
-def _undo(options: Options, context: Context) -> Reply:
-    from paddle_wizard.workflow.storage import undo
+def _undo(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.workflow.housekeeping import undo
 
     console = context.console
 
     def confirm(undoable: "Undoable") -> None:
-        console.say([undoable.description, *(f"  {c.verb!s:8}{c.name} {c.versions}" for c in undoable.changes)])
+        console.info([undoable.description, *(f"  {c.verb!s:8}{c.name} {c.versions}" for c in undoable.changes)])
         if not options.yes:
             console.confirm(_("Undo the change?"), default=False)
 
@@ -42,8 +42,8 @@ def _undo(options: Options, context: Context) -> Reply:
     return _done(context, [_("The change is undone.")], env=undone.path, changes=changes)
 
 
-def _environments(options: Options, context: Context) -> Reply:
-    from paddle_wizard.workflow.storage import list_environments
+def _environments(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.workflow.housekeeping import list_environments
 
     if options.remove:
         return _remove(options.remove, options.yes, context)
@@ -63,8 +63,8 @@ def _environments(options: Options, context: Context) -> Reply:
     return _done(context, lines or [_("The wizard has made no environment yet.")], environments=rows)
 
 
-def _remove(path: Path, yes: bool, context: Context) -> Reply:
-    from paddle_wizard.workflow.storage import remove_environment
+def _remove(path: Path, yes: bool, context: CommandContext) -> Reply:
+    from paddle_wizard.workflow.housekeeping import remove_environment
 
     def confirm() -> None:
         if not yes:
@@ -74,8 +74,8 @@ def _remove(path: Path, yes: bool, context: Context) -> Reply:
     return _done(context, [result], env=path, notices=[result])
 
 
-def _cache(options: Options, context: Context) -> Reply:
-    from paddle_wizard.workflow.storage import cached_files, clean_cache
+def _cache(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.workflow.housekeeping import cached_files, clean_cache
 
     freed = clean_cache(context.console.monitor) if options.clean else 0
     files, places = cached_files(), [storage / "cache" for storage in folders.all_storage()]
@@ -90,5 +90,5 @@ def _cache(options: Options, context: Context) -> Reply:
     return _done(context, lines, folders=places, files=rows)
 
 
-def _done(context: Context, lines: Sequence[object], **keys: object) -> Reply:
+def _done(context: CommandContext, lines: Sequence[object], **keys: object) -> Reply:
     return Reply({"status": "ok", **keys, "diagnoses": [], "log": context.log_file}, lines)

@@ -17,20 +17,20 @@ from paddle_wizard.cli.commands.options import (
     add_yes,
     sources_from,
 )
-from paddle_wizard.cli.reply import Context, Reply
+from paddle_wizard.cli.reply import CommandContext, Reply
+from paddle_wizard.explain.failures import outcome_of
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.text import _
-from paddle_wizard.support.failures import outcome_of
 from paddle_wizard.system.terminal import with_folder, with_folder_in_fixes
-from paddle_wizard.workflow.survey import find_machine
+from paddle_wizard.workflow.machine_survey import find_machine
 
 if TYPE_CHECKING:
-    from paddle_wizard.workflow.doctor import Examination
-    from paddle_wizard.workflow.explain import Explanation
-    from paddle_wizard.workflow.repair import Repair
-    from paddle_wizard.workflow.request import Proposal
+    from paddle_wizard.doctor.examination import Examination
+    from paddle_wizard.doctor.repair import Repair
+    from paddle_wizard.explain.explainer import Explanation
+    from paddle_wizard.install.request import Proposal
 
 
 def register(commands: Commands) -> None:
@@ -53,9 +53,9 @@ def _file_or_dash(text: str) -> Path | None:
     return None if text == "-" else path_argument(text)
 
 
-def _explain(options: Options, context: Context) -> Reply:
-    from paddle_wizard.support.log_input import read_log_file
-    from paddle_wizard.workflow.explain import explain
+def _explain(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.explain.explainer import explain
+    from paddle_wizard.explain.log_input import read_log_file
 
     monitor = context.console.monitor
     machine = find_machine(options.machine, monitor) if options.machine else None
@@ -65,20 +65,20 @@ def _explain(options: Options, context: Context) -> Reply:
     return Reply(answer, _explanation_lines(explanation))
 
 
-def _read_standard_input(context: Context) -> str:
-    from paddle_wizard.support.log_input import read_log, require_text
+def _read_standard_input(context: CommandContext) -> str:
+    from paddle_wizard.explain.log_input import read_log, require_text
 
     if sys.stdin is None:
         return require_text("")
     if sys.stdin.isatty():
         keys = "Ctrl+Z, Enter" if sys.platform == "win32" else "Ctrl+D"
-        context.console.complain([_("Paste the error, and then press {keys} on an empty line.", keys=keys)])
+        context.console.error([_("Paste the error, and then press {keys} on an empty line.", keys=keys)])
     return read_log(sys.stdin.buffer)
 
 
 def _explanation_lines(explanation: "Explanation") -> as_text.Lines:
-    if explanation.admission:
-        yield explanation.admission
+    if explanation.unrecognised_notice:
+        yield explanation.unrecognised_notice
         yield as_text.ASK_FOR_HELP
     yield from _diagnoses_lines(explanation.diagnoses)
 
@@ -88,12 +88,12 @@ def _diagnoses_lines(diagnoses: Iterable[Diagnosis]) -> as_text.Lines:
         yield from ("", *as_text.diagnosis_lines(diagnosis))
 
 
-def _doctor(options: Options, context: Context) -> Reply:
-    from paddle_wizard.downloads.cache import Cache
+def _doctor(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.doctor.examination import examine
+    from paddle_wizard.doctor.repair import repair
+    from paddle_wizard.install.request import Request
+    from paddle_wizard.packages.cache import Cache
     from paddle_wizard.system import folders
-    from paddle_wizard.workflow.doctor import examine
-    from paddle_wizard.workflow.repair import repair
-    from paddle_wizard.workflow.request import Request
 
     console, monitor = context.console, context.console.monitor
     request = Request(options.env, Choices(), sources_from(options), stage_seconds=options.timeout)
@@ -103,8 +103,8 @@ def _doctor(options: Options, context: Context) -> Reply:
         return _doctor_reply(examination, examination.outcome, context)
 
     def confirm(proposal: "Proposal") -> None:
-        console.say([_("To repair:"), *(f"  {finding.diagnosis.title}" for finding in examination.repairable), ""])
-        console.say(as_text.review_lines(proposal))
+        console.info([_("To repair:"), *(f"  {finding.diagnosis.title}" for finding in examination.repairable), ""])
+        console.info(as_text.review_lines(proposal))
         if options.yes and proposal.needs_consent:
             raise proposal.unaccepted()
         if not options.yes:
@@ -122,7 +122,7 @@ def _doctor(options: Options, context: Context) -> Reply:
 
 
 def _doctor_reply(
-    examination: "Examination", outcome: Outcome, context: Context, done: "Repair | None" = None
+    examination: "Examination", outcome: Outcome, context: CommandContext, done: "Repair | None" = None
 ) -> Reply:
     outcome = replace(outcome, diagnoses=tuple(with_folder_in_fixes(d, examination.path) for d in outcome.diagnoses))
     answer = as_json.outcome_json(outcome, context.log_file) | {
@@ -152,16 +152,18 @@ def _doctor_lines(examination: "Examination", outcome: Outcome, done: "Repair | 
         yield with_folder(as_text.ASK_FOR_HELP, examination.path)
 
 
-def _report(options: Options, context: Context) -> Reply:
-    from paddle_wizard.support.report import require_nothing_to_lose, require_report_name
-    from paddle_wizard.workflow.report import Subject, make_report
+def _report(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.report.report_file import require_nothing_to_lose, require_report_name
+    from paddle_wizard.report.report_job import ReportInput, make_report
 
     console, path = context.console, options.output
     require_report_name(path)
     require_nothing_to_lose(path)
-    report = make_report(Subject(options.env, log_file=context.log_file, environment_must_exist=True), console.monitor)
+    report = make_report(
+        ReportInput(options.env, log_file=context.log_file, environment_must_exist=True), console.monitor
+    )
     files = list(report.files) if path.suffix.lower() == ".zip" else [path.name]
-    console.say([report.markdown, _("Files: {names}", names=", ".join(files))])
+    console.info([report.markdown, _("Files: {names}", names=", ".join(files))])
     if sys.stdin and sys.stdin.isatty() and not options.json:
         console.confirm(_("Save this report?"))
     report.save(path)

@@ -5,7 +5,7 @@ from typing import Any, Dict
 Facts = Dict[str, Any]
 
 
-class Finding(Exception):
+class StageError(Exception):
     """A failure whose cause is already known."""
 
     def __init__(self, cause: str, detail: str) -> None:

@@ -5,7 +5,7 @@ import os
 import paddle
 import paddle.inference
 
-from . import Finding, reference
+from . import StageError, reference
 from .numerics import compare, numbers
 
 _IMAGE, _KERNEL = numbers(1, 3, 8, 8), numbers(4, 3, 3, 3)
@@ -27,7 +27,7 @@ def round_trip(kind: str, gpu: int, *, onednn: bool) -> None:
         predictor.run()
     except NotImplementedError as error:
         if onednn and "ConvertPirAttribute2RuntimeAttribute" in str(error):
-            raise Finding("onednn-pir-bug", str(error)) from error
+            raise StageError("onednn-pir-bug", str(error)) from error
         raise
     output = predictor.get_output_handle(predictor.get_output_names()[0]).copy_to_cpu()
     compare("inference", output, reference.conv(_IMAGE, _KERNEL).repeat(2, axis=2).repeat(2, axis=3), kind)

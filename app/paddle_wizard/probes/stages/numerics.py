@@ -6,7 +6,7 @@ from typing import Any, Callable, Sequence
 import numpy as np
 import paddle
 
-from . import Facts, Finding, reference
+from . import Facts, StageError, reference
 from .startup import require_place
 
 Array = Any
@@ -18,11 +18,11 @@ TOLERANCE = {"cpu": 1e-3, "gpu": 2e-2}
 
 def compare(what: str, actual: Array, expected: Array, kind: str) -> None:
     if actual.shape != expected.shape:
-        raise Finding("wrong-results", f"{what}: shape {actual.shape}, expected {expected.shape}")
+        raise StageError("wrong-results", f"{what}: shape {actual.shape}, expected {expected.shape}")
     worst, allowed = abs(actual - expected).max(), TOLERANCE[kind] * abs(expected).max()
     # Written this way round so that NaN fails.
     if not worst <= allowed:
-        raise Finding("wrong-results", f"{what}: differs from NumPy by {worst:.4g}, allowed {allowed:.4g}")
+        raise StageError("wrong-results", f"{what}: differs from NumPy by {worst:.4g}, allowed {allowed:.4g}")
 
 
 def numbers(*shape: int) -> Array:
@@ -51,7 +51,7 @@ class Numerics:
         a, b = first.numpy(), second.numpy()
         # Seven standard errors, which chance does not reach.
         if not all(abs(deviation) < 0.05 for deviation in (a.mean(), a.std() - 1, (a * b).mean())):
-            raise Finding("wrong-results", f"randn: mean {a.mean():.3g}, standard deviation {a.std():.3g}")
+            raise StageError("wrong-results", f"randn: mean {a.mean():.3g}, standard deviation {a.std():.3g}")
 
     def conv1d(self) -> None:
         self._both_ways("conv1d", paddle.nn.functional.conv1d, reference.conv, [numbers(2, 3, 10), numbers(4, 3, 3)])
@@ -86,7 +86,7 @@ class Numerics:
         except Exception as error:
             # Paddle's CTC is a separately built library, which can lack a card that Paddle itself has.
             if self.kind == "gpu" and "warp-ctc" in str(error):
-                raise Finding("warpctc-failure", str(error)) from error
+                raise StageError("warpctc-failure", str(error)) from error
             raise
 
     def training(self) -> None:
@@ -113,14 +113,14 @@ class Numerics:
         self._compare("trained weight", layer.weight, weight)
         self._compare("trained bias", layer.bias, bias)
         if not all(later < earlier for earlier, later in zip(losses, losses[1:])):
-            raise Finding("wrong-results", f"the loss does not fall: {losses}")
+            raise StageError("wrong-results", f"the loss does not fall: {losses}")
 
     def scalar(self) -> None:
         try:
             value = float(paddle.to_tensor([1.5]))
         except TypeError as error:
             # Training loops do this at every step, and it is what NumPy 2.4 breaks.
-            raise Finding("numpy-incompatible", f"NumPy {np.__version__}: float(tensor): {error}") from error
+            raise StageError("numpy-incompatible", f"NumPy {np.__version__}: float(tensor): {error}") from error
         compare("float(tensor)", np.array(value), np.array(1.5), self.kind)
 
     def save_load(self) -> None:

@@ -6,14 +6,14 @@ import socket
 import sys
 from typing import Any, NoReturn
 
-from . import Facts, Finding
+from . import Facts, StageError
 
 
 def load() -> Facts:
     paddle = importlib.import_module("paddle")
     if not hasattr(paddle, "to_tensor"):
         emptied = getattr(paddle, "__file__", None) is None
-        raise Finding("damaged-install" if emptied else "wrong-paddle-package", repr(paddle))
+        raise StageError("damaged-install" if emptied else "wrong-paddle-package", repr(paddle))
     return {"paddle": paddle.__version__, "file": paddle.__file__, "cuda": paddle.is_compiled_with_cuda()}
 
 
@@ -29,7 +29,7 @@ def select_device(wanted: str, gpu: int) -> Facts:
 
 def require_place(tensor: Any, kind: str) -> None:
     if tensor.place.is_gpu_place() != (kind == "gpu"):
-        raise Finding("wrong-device", f"wanted the {kind}, but the result is on {tensor.place}")
+        raise StageError("wrong-device", f"wanted the {kind}, but the result is on {tensor.place}")
 
 
 def load_toolkit(module: str) -> None:
@@ -44,7 +44,7 @@ def load_toolkit(module: str) -> None:
 
 def _count_gpus(paddle: Any) -> int:
     if not paddle.is_compiled_with_cuda():
-        raise Finding("cpu-wheel-installed", "paddle.is_compiled_with_cuda() is False")
+        raise StageError("cpu-wheel-installed", "paddle.is_compiled_with_cuda() is False")
     count: int = paddle.device.cuda.device_count()
     if count:
         return count
@@ -52,9 +52,9 @@ def _count_gpus(paddle: Any) -> int:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError as error:
         # CUDA reports a missing driver as an old one, so tell them apart here.
-        raise Finding("driver-library-missing", str(error)) from None
+        raise StageError("driver-library-missing", str(error)) from None
     # Paddle hides why it found no GPU; this call raises the reason.
     core = (getattr(paddle, "base", None) or paddle.fluid).core
     if hasattr(core, "get_cuda_current_device_id"):
         core.get_cuda_current_device_id()
-    raise Finding("no-gpu-visible", "paddle.device.cuda.device_count() is 0")
+    raise StageError("no-gpu-visible", "paddle.device.cuda.device_count() is 0")

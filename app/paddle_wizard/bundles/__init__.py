@@ -1,0 +1,1 @@
+"""Offline bundles: their format, making one, and whether one fits."""

@@ -1,0 +1,59 @@
+"""An environment as the doctor sees it."""
+
+import contextlib
+from collections.abc import Iterator
+
+from msgspec import Struct
+from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from paddle_wizard.model.machine import Interpreter, Machine
+from paddle_wizard.model.packages import Environment, InstalledPackage
+from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE
+from paddle_wizard.planning.catalog import Toolkit, load_catalog
+
+
+class DoctorContext(Struct, frozen=True):
+    environment: Environment
+    python: Interpreter
+    machine: Machine
+
+    @property
+    def packages(self) -> dict[str, InstalledPackage]:
+        """The ones that imports find. The environment's own count even where the user site hides them."""
+        ordered = sorted(self.environment.packages, key=lambda package: package.inherited)
+        return {package.name: package for package in reversed(ordered)}
+
+    @property
+    def paddles(self) -> list[InstalledPackage]:
+        """The one to keep comes first. An environment's own Paddle hides any that it inherits."""
+        names = (GPU_PACKAGE, CPU_PACKAGE) if self.machine.gpus != () else (CPU_PACKAGE, GPU_PACKAGE)
+        found = [package for name in names if (package := self.packages.get(name))]
+        return [package for package in found if not package.inherited] or found
+
+    @property
+    def toolkits(self) -> list[tuple[InstalledPackage, Toolkit]]:
+        packages = self.packages
+        return [
+            (package, row)
+            for row in load_catalog().toolkits
+            if (package := packages.get(row.package)) and meets(package, Requirement(row.package + row.versions))
+        ]
+
+    def requirements_of(self, package: InstalledPackage) -> Iterator[Requirement]:
+        """Those that apply to this Python without any extra."""
+        target = {"python_version": self.python.series, "python_full_version": self.python.version, "extra": ""}
+        for line in package.requires:
+            with contextlib.suppress(InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName):
+                requirement = Requirement(line)
+                if requirement.marker is None or requirement.marker.evaluate(target):
+                    yield Requirement(f"{canonicalize_name(requirement.name)}{requirement.specifier}")
+
+
+def meets(package: InstalledPackage, requirement: Requirement) -> bool:
+    try:
+        return requirement.specifier.contains(Version(package.version), prereleases=True)
+    except InvalidVersion:
+        return False

@@ -1,0 +1,177 @@
+"""Examines any environment, and changes nothing."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from paddle_wizard.cudnn.placement import gpu_paddle
+from paddle_wizard.doctor import package_checks, system_checks
+from paddle_wizard.doctor.build_checks import BuildVerdict, judge_build
+from paddle_wizard.doctor.doctor_context import DoctorContext
+from paddle_wizard.doctor.findings import Finding, repairable
+from paddle_wizard.environments.inspection import environment_folder, inspect_environment
+from paddle_wizard.environments.recovery import recover
+from paddle_wizard.explain.failures import outcome_of
+from paddle_wizard.install.finish import STARTUP_FILE
+from paddle_wizard.model.errors import BadInput, Blocked, Cancelled, Diagnosis
+from paddle_wizard.model.machine import Machine
+from paddle_wizard.model.outcome import SHADOWING, Outcome, SelfTest
+from paddle_wizard.model.packages import Environment
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.text import Message, _
+from paddle_wizard.selftest.suite import STAGE_SECONDS, run_selftest
+from paddle_wizard.selftest.verification import selftest_outcome
+
+log = logging.getLogger(__name__)
+
+_SEVERITIES = ("error", "warning", "info")
+# What the self-test can find, and an install of the same build puts right.
+_MENDED_BY_INSTALLING = (
+    "cudnn-missing",
+    "cudnn-incomplete",
+    "cuda-library-missing",
+    "zlibwapi-missing",
+    "numpy-incompatible",
+    "setuptools-missing",
+)
+
+
+class Examination(Struct, frozen=True):
+    path: Path
+    machine: Machine
+    findings: tuple[Finding, ...]
+    environment: Environment | None = None  # None when its Python does not start
+    selftest: SelfTest | None = None
+    fit: BuildVerdict = BuildVerdict()
+
+    @property
+    def repairable(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.repairable)
+
+    @property
+    def outcome(self) -> Outcome:
+        failed = any(finding.is_error for finding in self.findings)
+        diagnoses = tuple(finding.diagnosis for finding in self.findings)
+        outcome = Outcome("failed" if failed else "ok", int(failed), diagnoses, self.environment)
+        return replace(outcome, selftest=self.selftest, libraries=self.selftest.libraries) if self.selftest else outcome
+
+    @property
+    def headline(self) -> Message:
+        if self.outcome.status != "ok":
+            return _("This environment needs attention.")
+        return _("This environment works, with remarks.") if self.findings else _("This environment is healthy.")
+
+
+def examine(
+    path: Path, machine: Machine, monitor: Monitor, seconds: float | None = None, tested: SelfTest | None = None
+) -> Examination:
+    """`tested` is a self-test that has just run, without the toolkits."""
+    path = environment_folder(path)
+    monitor.step(_("Looking at the folder"))
+    recover(path, monitor)
+    try:
+        environment = inspect_environment(path, monitor, user_site=True)
+    except Blocked as error:
+        if error.diagnosis.cause == "broken-environment":
+            return Examination(path, machine, (system_checks.lost_python(path, error.diagnosis),))
+        if error.diagnosis.cause == "noexec-drive":
+            return Examination(path, machine, (Finding(error.diagnosis),))
+        raise _no_environment(path) from error
+    if environment.interpreter is None:
+        raise _no_environment(path)
+
+    context = DoctorContext(environment, environment.interpreter, machine)
+    fit = _fit(context, monitor)
+    checks: list[Callable[[], Iterable[Finding]]] = [
+        lambda: package_checks.check_owners(context),
+        lambda: system_checks.check_place(path),
+        lambda: package_checks.check_files(context, monitor),
+        lambda: system_checks.check_vc_runtime(machine),
+        lambda: fit.findings,
+        lambda: package_checks.check_requirements(context, fit.pins),
+        lambda: _check_startup_file(context, fit),
+        lambda: package_checks.check_torch(context),
+        lambda: system_checks.check_model_cache(machine),
+    ]
+    findings = [finding for check in checks for finding in _guarded(check)]
+
+    modules = list(dict.fromkeys(row.module for _package, row in context.toolkits))
+    # An install only warns of shadows, which are errors here.
+    if tested is None or modules or tested.shadows:
+        tested = run_selftest(environment, "auto", monitor, modules=modules, seconds=seconds or STAGE_SECONDS)
+    findings = _with_selftest(findings, selftest_outcome(environment, tested).diagnoses, tested)
+    if not any(finding.diagnosis.cause == "cudnn-missing" for finding in findings):
+        findings += _guarded(partial(_check_cudnn_unloaded, context, tested))
+    findings.sort(key=lambda finding: _SEVERITIES.index(finding.diagnosis.severity))
+    log.info("found %s", [finding.diagnosis for finding in findings])
+    return Examination(path, machine, tuple(findings), environment, tested, fit)
+
+
+def _fit(context: DoctorContext, monitor: Monitor) -> BuildVerdict:
+    try:
+        return judge_build(context, monitor)
+    except Cancelled:
+        raise
+    except Exception as error:
+        return BuildVerdict((_failed_check(error),))
+
+
+def _guarded(check: Callable[[], Iterable[Finding]]) -> list[Finding]:
+    """A check that breaks becomes one more finding, and the others still report."""
+    try:
+        return list(check())
+    except Cancelled:
+        raise
+    except Exception as error:
+        return [_failed_check(error)]
+
+
+def _failed_check(error: Exception) -> Finding:
+    return Finding(outcome_of(error).diagnoses[0]).with_severity("warning")
+
+
+def _check_startup_file(context: DoctorContext, fit: BuildVerdict) -> Iterator[Finding]:
+    for fault in fit.mendable:
+        if not (context.paddles[0].metadata.parent / STARTUP_FILE).is_file():
+            title = _("This release has a known fault that the wizard can prevent.")
+            yield repairable(fault.cause, title, Message(fault.message)).with_severity("warning")
+
+
+def _check_cudnn_unloaded(context: DoctorContext, selftest: SelfTest) -> Iterator[Finding]:
+    """The self-test judges cuDNN by loading it. Where Paddle itself does not load, the files must tell."""
+    paddle = gpu_paddle(context.environment) if not selftest.libraries and len(context.paddles) == 1 else None
+    elsewhere = any(copy.loads for copy in context.machine.cudnn or ())
+    if paddle and paddle.is_paddle2 and not (elsewhere or any(paddle.cudnn_folder.glob("*cudnn*"))):
+        why = _("Paddle 2 needs it for its work on the GPU, and does not bring it.")
+        yield repairable("cudnn-missing", _("cuDNN was not found."), why)
+
+
+def _with_selftest(findings: list[Finding], diagnoses: Iterable[Diagnosis], selftest: SelfTest) -> list[Finding]:
+    if selftest.paddle:  # It loaded.
+        # The runtime may be beside Python, where conda puts it.
+        findings = [f.with_severity("info") if f.diagnosis.cause == "dll-load-failed" else f for f in findings]
+    elif any(f.is_error and f.repairable and f.diagnosis.cause != system_checks.MOVED for f in findings):
+        # A Paddle in pieces fails to load in a hundred ways, none of which adds to what the checks found.
+        diagnoses = [diagnosis for diagnosis in diagnoses if diagnosis.cause == SHADOWING and selftest.shadows]
+    for diagnosis in diagnoses:
+        same = [finding for finding in findings if finding.diagnosis.cause == diagnosis.cause]
+        if not same:
+            findings = [*findings, Finding(diagnosis, diagnosis.cause in _MENDED_BY_INSTALLING)]
+        elif diagnosis.severity == "error":
+            confirmed = replace(same[0].diagnosis, evidence=same[0].diagnosis.evidence or diagnosis.evidence)
+            raised = replace(same[0], diagnosis=confirmed).with_severity("error")
+            findings = [raised if finding is same[0] else finding for finding in findings]
+    return findings
+
+
+def _no_environment(path: Path) -> BadInput:
+    return BadInput(
+        "not-an-environment",
+        _("There is nothing to examine in {path}.", path=path),
+        _("It is not a venv or a conda environment.") if path.exists() else _("That folder does not exist."),
+        _("Give the environment's top folder, the one that holds pyvenv.cfg or conda-meta."),
+    )

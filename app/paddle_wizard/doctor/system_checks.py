@@ -1,0 +1,73 @@
+"""The doctor's checks of what lies around an environment. Only a move can be repaired by the wizard."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from paddle_wizard.doctor.findings import Finding, repairable
+from paddle_wizard.environments.moved import moved_from
+from paddle_wizard.model.errors import Diagnosis
+from paddle_wizard.model.machine import Machine
+from paddle_wizard.model.text import _
+
+MOVED = "moved-environment"
+_MODEL_FOLDER = r"C:\paddle-models"
+
+
+def check_place(environment: Path) -> Iterator[Finding]:
+    if old := moved_from(environment):
+        why = _("Its activation scripts or its commands, such as pip, still lead to {path}.", path=old)
+        yield repairable(MOVED, _("This venv was moved or copied."), why)
+
+
+def check_vc_runtime(machine: Machine) -> Iterator[Finding]:
+    if machine.vc_runtime and machine.vc_runtime.missing:
+        diagnosis = Diagnosis(
+            "dll-load-failed",
+            _("Microsoft's Visual C++ runtime is missing."),
+            _("Paddle's libraries need it, and installing it takes an administrator."),
+            (_("Install https://aka.ms/vs/17/release/vc_redist.x64.exe from Microsoft, and try again."),),
+            machine.vc_runtime.missing,
+        )
+        yield Finding(diagnosis)
+
+
+def check_model_cache(machine: Machine, variables: Mapping[str, str] = os.environ) -> Iterator[Finding]:
+    home = variables.get("USERPROFILE") or variables.get("HOME", "")
+    folder = variables.get("PADDLE_PDX_CACHE_HOME") or home
+    if machine.os.name == "windows" and not folder.isascii():
+        diagnosis = Diagnosis(
+            "non-ascii-path",
+            _("Models would be kept in a folder with non-English letters."),
+            _("On Windows, Paddle's inference code cannot open a model under such a path."),
+            tuple(
+                _("Run this, and open a new terminal: {command}", command=f"setx {name} {_MODEL_FOLDER}")
+                for name in ("PADDLE_PDX_CACHE_HOME", "PADDLE_OCR_BASE_DIR")
+            ),
+            (folder,),
+            "warning",
+        )
+        yield Finding(diagnosis)
+
+
+def lost_python(path: Path, otherwise: Diagnosis) -> Finding:
+    """Why an environment's Python does not start, as far as the files that are left can tell."""
+    settings: dict[str, str] = {}
+    with contextlib.suppress(OSError):
+        text = (path / "pyvenv.cfg").read_text(encoding="utf-8-sig", errors="replace")
+        settings = {
+            key.strip(): value.strip() for key, _is, value in (line.partition("=") for line in text.split("\n"))
+        }
+    if not (base := settings.get("executable") or settings.get("home")):
+        return Finding(otherwise)
+    version = re.match(r"\d+\.\d+", settings.get("version") or settings.get("version_info") or "")
+    paddle = next((folder.name for folder in path.glob("[Ll]ib/**/site-packages/paddlepaddle*.dist-info")), "")
+    release = re.search(r"-(\d+\.\d+\.\d+)", paddle)
+    command = f"paddle-wizard install --env NEW_FOLDER{f' --paddle {release[1]}' if release else ''}"
+    fixes = [_("Make a new environment, and leave this one as it is: {command}", command=command)]
+    if version:
+        fixes.append(_("Or install Python {version} again at {path}.", version=version[0], path=base))
+    why = _("A venv runs on the Python that it was made from, {path}. That one is gone or no longer starts.", path=base)
+    return Finding(Diagnosis(otherwise.cause, otherwise.title, why, tuple(fixes)))

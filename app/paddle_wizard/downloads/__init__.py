@@ -1,1 +1,0 @@
-"""Finds, resolves, fetches and verifies wheels."""

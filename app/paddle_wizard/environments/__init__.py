@@ -1,0 +1,1 @@
+"""Looking at an environment, changing it under a journal, and taking a change back."""

@@ -1,0 +1,1 @@
+"""Turns a log, or an exception, into causes and fixes."""

@@ -1,0 +1,1 @@
+"""The tasks beside the main path."""

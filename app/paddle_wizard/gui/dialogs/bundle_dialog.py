@@ -1,0 +1,219 @@
+"""Make an offline bundle: say which computer it is for, see what it will hold, and write it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QDir
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+
+from paddle_wizard.bundles.bundle_job import (
+    BundleProposal,
+    BundleRequest,
+    described_machine,
+    propose_bundle,
+    write_bundle,
+)
+from paddle_wizard.explain.failures import outcome_of
+from paddle_wizard.gui import widgets
+from paddle_wizard.gui.choice_boxes import ChoiceBoxes
+from paddle_wizard.gui.dialogs.job_dialog import JobDialog
+from paddle_wizard.gui.source_switcher import SourceSwitcher
+from paddle_wizard.gui.widgets import label
+from paddle_wizard.install.choose import selected
+from paddle_wizard.install.request import Request, WheelMisfit
+from paddle_wizard.model.machine import PROFILE_FORMAT, Cpu, Machine, OperatingSystem
+from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.model.plan import Choices
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.sources import Sources
+from paddle_wizard.model.text import Message, _
+from paddle_wizard.packages.cache import Cache
+from paddle_wizard.planning.planning_context import Wheels
+from paddle_wizard.system import folders
+from paddle_wizard.system.ownership import Unreviewed
+from paddle_wizard.workflow.machine_survey import find_machine
+
+_SYSTEMS = {
+    "windows": "Windows",
+    "linux": "Linux",
+    "linux-arm64": "Linux (ARM)",
+    "macos": "macOS (Apple)",
+    "macos-x86_64": "macOS (Intel)",
+}
+_FROM_PROFILE, _DESCRIBED, _THIS_ONE = range(3)
+_FOLDER_NAME = "paddle-bundle"
+# The choices are offered before the other computer is known.
+_ANY_MACHINE = Machine(PROFILE_FORMAT, OperatingSystem("windows"), Cpu("x86_64"))
+
+
+class BundleDialog(JobDialog):
+    def __init__(
+        self, parent: QWidget | None, request: Request, machine: Machine | None = None, log_file: Path | None = None
+    ) -> None:
+        super().__init__(parent, _("Make an offline bundle"), log_file)
+        self.resize(720, 640)
+        self._here, self._sources, self._cache = machine, request.sources, Cache(folders.cache())
+        self._choices = Choices(extras=request.choices.extras)
+        self._proposal: BundleProposal | None = None
+
+        ways = [_("The computer in a saved profile"), _("A computer that I describe"), _("Computers like this one")]
+        self.way = widgets.choice(_("It is for"), ways, _FROM_PROFILE, self._edited)
+        self.profile = self._field(_("Its profile"))
+        self.system = widgets.choice(_("Its system"), list(_SYSTEMS.values()), 0, self._edited)
+        self.card = self._field(_("Its NVIDIA card"), _("Such as RTX 3060; empty if it has none"))
+        self.driver = self._field(_("Its NVIDIA driver"), _("Such as 528.02, as nvidia-smi shows it"))
+        self.folder = self._field(_("Save the bundle in"))
+        self.folder.setText(str(Path.home() / _FOLDER_NAME))
+        self._by_way = {
+            _FROM_PROFILE: widgets.form([(_("Its profile"), self._with_browse(self.profile, self._choose_profile))]),
+            _DESCRIBED: widgets.form(
+                [
+                    (_("Its system"), widgets.row(self.system, packed=True)),
+                    (_("Its NVIDIA card"), self.card),
+                    (_("Its NVIDIA driver"), self.driver),
+                ]
+            ),
+        }
+        self.options = ChoiceBoxes(self._choices, _ANY_MACHINE)
+        self.options.changed.connect(self._chosen)
+        self.switcher = SourceSwitcher(request.sources)
+        self.switcher.chosen.connect(self._switched)
+        self.review_button = widgets.button(_("Review"), self._propose)
+        self.make_button = widgets.button(_("Make the bundle"), self._write)
+        for button in (self.review_button, self.make_button):
+            widgets.make_main(button)
+        questions = widgets.Column(
+            widgets.hint(_("A bundle is a folder with all that one kind of computer needs. Say which that is.")),
+            widgets.form([(_("It is for"), widgets.row(self.way, packed=True))]),
+            *self._by_way.values(),
+            self.options,
+            widgets.form([(_("Save the bundle in"), self._with_browse(self.folder, self._choose_folder))]),
+        )
+        _line_up(questions)
+        self._said = widgets.Column()
+        self.answer.fill([self._said, self.switcher])
+        self.lay_out([questions], [self.review_button, self.make_button])
+        self._edited()
+
+    def show_failure(self, error: Exception) -> None:
+        if isinstance(error, WheelMisfit):
+            self._propose(error.wheels)
+            return
+        if isinstance(error, Unreviewed):
+            self._propose(replaces=frozenset(error.files))
+            return
+        diagnoses = outcome_of(error).diagnoses
+        self._edited()
+        self._said.fill(widgets.explained(diagnoses, self.log_file))
+        self.switcher.setVisible(any(diagnosis.cause == "network-error" for diagnosis in diagnoses))
+
+    def _field(self, name: Message, example: Message | str = "") -> QLineEdit:
+        field = QLineEdit(placeholderText=str(example))
+        field.setAccessibleName(str(name))
+        field.textEdited.connect(self._edited)
+        return field
+
+    def _with_browse(self, field: QLineEdit, browse: Callable[[], None]) -> QWidget:
+        return widgets.row(field, widgets.button(_("Browse..."), browse))
+
+    def _choose_profile(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, self.windowTitle(), "", "JSON (*.json);;*")[0]:
+            self.profile.setText(QDir.toNativeSeparators(name))
+            self._edited()
+
+    def _choose_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, self.windowTitle()):
+            # People pick the stick itself, which has other files on it.
+            self.folder.setText(str(Path(name) if Path(name).name == _FOLDER_NAME else Path(name, _FOLDER_NAME)))
+            self._edited()
+
+    def _chosen(self, choices: Choices) -> None:
+        self._choices = choices
+        self._edited()
+
+    def _switched(self, sources: Sources) -> None:
+        self._sources = sources
+        self._propose()
+
+    def _edited(self, _how: object = None) -> None:
+        for way, questions in self._by_way.items():
+            questions.setVisible(way == self.way.currentIndex())
+        self._proposal = None
+        self.switcher.hide()
+        self._said.fill([])
+        self._offer(self.review_button)
+
+    def _offer(self, action: QWidget | None) -> None:
+        for button in (self.review_button, self.make_button):
+            button.setVisible(button is action)
+            button.setDefault(button is action)
+
+    def _propose(self, known: Wheels | None = None, replaces: frozenset[tuple[str, str]] = frozenset()) -> None:
+        way = self.way.currentIndex()
+        for field in (*([self.profile] if way == _FROM_PROFILE else []), self.folder):
+            if not field.text().strip():
+                field.setFocus()
+                return
+        find: Callable[[Monitor], Machine] = partial(_this_computer, self._here)
+        if way == _FROM_PROFILE:
+            find = partial(find_machine, _path_in(self.profile))
+        elif way == _DESCRIBED:
+            find = partial(_described, list(_SYSTEMS)[self.system.currentIndex()], self.card.text(), self.driver.text())
+        self._edited()
+        request = BundleRequest(_path_in(self.folder), _ANY_MACHINE, self._choices, self._sources, replaces)
+        self.run(partial(_propose, request, find, self._cache, known or {}), self._proposed)
+
+    def _proposed(self, proposal: BundleProposal) -> None:
+        self._proposal = proposal
+        self._said.fill(
+            [
+                widgets.card(
+                    label(selected(proposal.plan).headline, bold=True),
+                    label(proposal.plan.reasons[0]),
+                    label(proposal.summary),
+                ),
+                *(widgets.with_icon(widgets.INFO, label(notice)) for notice in proposal.notices),
+                *widgets.warnings(proposal.plan.checks),
+                *(widgets.hint(c.message) for c in proposal.plan.checks if (c.id, c.level) == ("cudnn", "ok")),
+            ]
+        )
+        self.make_button.setText(str(_("Make the CPU bundle") if proposal.needs_consent else _("Make the bundle")))
+        self._offer(self.make_button)
+
+    def _write(self) -> None:
+        assert self._proposal is not None
+        self.run(partial(write_bundle, self._proposal, self._cache), self._written)
+
+    def _written(self, _outcome: Outcome) -> None:
+        assert self._proposal is not None
+        ready = label(_("The bundle is ready: {path}", path=self._proposal.request.output), bold=True)
+        next_step = label(_("Take this whole folder to the computer that has no network."))
+        self._said.fill([widgets.with_icon(widgets.GOOD, ready, next_step, size=30)])
+        self._offer(None)
+
+
+def _line_up(questions: QWidget) -> None:
+    """Give the labels of several forms one width."""
+    titles = [title for title in questions.findChildren(widgets.Label) if not title.wordWrap()]
+    for title in titles:
+        title.setMinimumWidth(max(other.sizeHint().width() for other in titles))
+
+
+def _path_in(field: QLineEdit) -> Path:
+    return widgets.path_in(field) or Path.home() / _FOLDER_NAME
+
+
+def _this_computer(known: Machine | None, monitor: Monitor) -> Machine:
+    return known or find_machine(None, monitor)
+
+
+def _described(system: str, card: str, driver: str, _monitor: Monitor) -> Machine:
+    return described_machine(system, card, driver)
+
+
+def _propose(
+    request: BundleRequest, find: Callable[[Monitor], Machine], cache: Cache, known: Wheels, monitor: Monitor
+) -> BundleProposal:
+    return propose_bundle(replace(request, machine=find(monitor)), cache, monitor, known)

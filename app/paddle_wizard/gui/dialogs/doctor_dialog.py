@@ -1,0 +1,159 @@
+"""Check an environment, see what a repair would change, and make it."""
+
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+
+from paddle_wizard.doctor.examination import Examination, examine
+from paddle_wizard.doctor.findings import REPAIR
+from paddle_wizard.doctor.repair import Repair, carry_out_repair, propose_repair
+from paddle_wizard.explain.failures import outcome_of
+from paddle_wizard.gui import widgets
+from paddle_wizard.gui.dialogs.job_dialog import JobDialog
+from paddle_wizard.gui.dialogs.report_dialog import ReportDialog
+from paddle_wizard.gui.tables import changes_table
+from paddle_wizard.gui.widgets import label
+from paddle_wizard.install.request import Proposal, Request, WheelMisfit
+from paddle_wizard.model.machine import Machine
+from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.text import _
+from paddle_wizard.packages.cache import Cache
+from paddle_wizard.planning.planning_context import Wheels
+from paddle_wizard.report.report_job import ReportInput
+from paddle_wizard.system import folders
+from paddle_wizard.system.ownership import Unreviewed, names_in
+from paddle_wizard.system.terminal import with_folder
+from paddle_wizard.workflow.housekeeping import undo
+from paddle_wizard.workflow.machine_survey import find_machine_to_install_on
+
+
+class DoctorDialog(JobDialog):
+    def __init__(
+        self, parent: QWidget | None, request: Request, machine: Machine | None = None, log_file: Path | None = None
+    ) -> None:
+        """`request` gives the sources, and the folder to start with. One that exists is checked at once."""
+        super().__init__(parent, _("Fix an existing install"), log_file)
+        self._request, self._machine = request, machine
+        self._cache = Cache(folders.cache())
+        self._examination: Examination | None = None
+        self._proposal: Proposal | None = None
+        self._outcome: Outcome | None = None
+
+        exists = request.environment.exists()
+        self.folder = QLineEdit(str(request.environment) if exists else "")
+        self.folder.setAccessibleName(str(_("The environment's folder")))
+        self.folder.textEdited.connect(lambda: self._offer(None))
+        self.check_button = widgets.button(_("Check"), self._check)
+        self.repair_button = widgets.button(_("Repair..."), self._propose)
+        self.confirm_button = widgets.button(_("Make these changes"), self._carry_out)
+        self.undo_button = widgets.button(_("Undo the repair"), self._undo)
+        self.report_button = widgets.button(_("Support report..."), self._open_report)
+        chooser = widgets.row(self.folder, widgets.button(_("Browse..."), self._choose_folder))
+        self.lay_out(
+            [label(_("Choose a venv or conda environment. Checking it changes nothing.")), chooser],
+            [self.report_button, self.undo_button, self.check_button, self.repair_button, self.confirm_button],
+        )
+        widgets.make_main(self.repair_button)
+        widgets.make_main(self.confirm_button)
+        self._offer(None)
+        if exists:
+            self._check()
+
+    def show_failure(self, error: Exception) -> None:
+        if isinstance(error, WheelMisfit):
+            self._propose(error.wheels)
+            return
+        if isinstance(error, Unreviewed):
+            self._request = replace(self._request, in_the_way=(*self._request.in_the_way, *names_in(error.files)))
+            self._propose()
+            return
+        self._outcome = outcome_of(error)
+        self.answer.fill(widgets.explained(self._outcome.diagnoses, self.log_file))
+        self._offer(None)
+
+    def _offer(self, action: QWidget | None) -> None:
+        self.undo_button.hide()
+        for button in (self.repair_button, self.confirm_button):
+            button.setVisible(button is action)
+        for button in (self.check_button, self.repair_button, self.confirm_button):
+            button.setDefault(button is (action or self.check_button))
+
+    def _choose_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, self.windowTitle(), self.folder.text()):
+            self.folder.setText(name)
+            self._check()
+
+    def _check(self) -> None:
+        if (folder := widgets.path_in(self.folder)) is None:
+            self.folder.setFocus()
+            return
+        self._examination = self._outcome = None
+        self._offer(None)
+        self.answer.fill([])
+        self.run(partial(_examine, folder, self._request, self._machine), self._examined)
+
+    def _examined(self, examination: Examination, *first: QWidget) -> None:
+        self._examination, self._outcome = examination, examination.outcome
+        icon = widgets.GOOD if examination.outcome.status == "ok" else widgets.WARNING
+        selftest = examination.selftest
+        verdict = [label(examination.headline, bold=True, scale=1.3), *([label(selftest.headline)] if selftest else [])]
+        by_button = _("Press Repair. You will see the changes before they are made.")
+        diagnoses = [
+            replace(
+                d, fixes=tuple(by_button if fix == REPAIR else with_folder(fix, examination.path) for fix in d.fixes)
+            )
+            for d in examination.outcome.diagnoses
+        ]
+        parts = [widgets.with_icon(icon, *verdict, size=36), *first, *widgets.explained(diagnoses, None)]
+        if selftest:
+            rows = [(stage.name, label(stage.status_text)) for stage in selftest.stages]
+            libraries = [(library.name, label(library.description)) for library in selftest.libraries]
+            parts.append(widgets.folded(_("Self-test"), widgets.form([*rows, *libraries])))
+        self.answer.fill(parts)
+        self._offer(self.repair_button if examination.repairable else None)
+
+    def _propose(self, known: Wheels | None = None) -> None:
+        assert self._examination is not None
+        self.run(partial(propose_repair, self._examination, self._request, self._cache, known=known), self._proposed)
+
+    def _proposed(self, proposal: Proposal) -> None:
+        assert self._examination is not None
+        self._proposal = proposal
+        self.answer.fill(
+            [
+                label(_("To repair:"), bold=True),
+                *(label(finding.diagnosis.title) for finding in self._examination.repairable),
+                label(proposal.selection.headline, bold=True),
+                *(widgets.with_icon(widgets.INFO, label(notice)) for notice in proposal.notices),
+                *widgets.warnings(proposal.plan.checks),
+                *([changes_table(proposal.changes)] if proposal.changes else []),
+                label(proposal.summary),
+            ]
+        )
+        self._offer(self.confirm_button)
+
+    def _carry_out(self) -> None:
+        assert self._examination is not None and self._proposal is not None
+        self.run(partial(carry_out_repair, self._examination, self._proposal, self._cache), self._repaired)
+
+    def _repaired(self, repair: Repair) -> None:
+        lines = (_("Repaired: {title}", title=diagnosis.title) for diagnosis in repair.mended)
+        self._examined(repair.after, *(widgets.with_icon(widgets.GOOD, label(line)) for line in lines))
+        self.undo_button.setVisible(repair.can_undo)
+
+    def _undo(self) -> None:
+        assert self._examination is not None
+        self.run(partial(undo, self._examination.path), lambda _undone: self._check())
+
+    def _open_report(self) -> None:
+        found = self._examination
+        path, machine = (found.path, found.machine) if found else (None, self._machine)
+        ReportDialog(self, ReportInput(path, machine, outcome=self._outcome, log_file=self.log_file)).open()
+
+
+def _examine(path: Path, request: Request, machine: Machine | None, monitor: Monitor) -> Examination:
+    machine = machine or find_machine_to_install_on(request.profile, monitor)
+    return examine(path, machine, monitor, request.stage_seconds)

@@ -1,0 +1,81 @@
+"""Done: the one verdict, and what to do now."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from paddle_wizard.gui import widgets
+from paddle_wizard.gui.marks import Mark
+from paddle_wizard.gui.pages.first_steps_view import FirstSteps, activation
+from paddle_wizard.gui.pages.page import Page
+from paddle_wizard.gui.state import State
+from paddle_wizard.gui.tables import StageList
+from paddle_wizard.gui.widgets import Column, hint, label
+from paddle_wizard.model.errors import Diagnosis
+from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.model.text import Message, _, joined
+
+
+class DonePage(Page):
+    wants_retry = Signal()
+    wants_repair = Signal()
+    wants_undo = Signal(object)
+
+    def __init__(self, state: State, sources: QWidget) -> None:
+        super().__init__(state, _("Done"), _("Close"))
+        self._content = Column(spacing=12)
+        self._sources, self._sources_place = sources, Column()
+        widgets.lay_out(self, self._content, self._sources_place)
+        self.set_ready(True)
+
+    def initializePage(self) -> None:
+        assert self.state.outcome is not None
+        self._content.fill(self._parts(self.state.outcome))
+        if self.may_be_the_source(self.state.outcome):
+            self._sources_place.adopt(self._sources)
+
+    def _parts(self, outcome: Outcome) -> Iterator[QWidget]:
+        mark, headline, comment = _verdict(outcome)
+        yield widgets.with_icon(mark, label(headline, bold=True, scale=1.25), hint(comment), size=36)
+        environment, selftest = outcome.environment, outcome.selftest
+        if outcome.status == "cancelled":
+            yield widgets.button(_("Start again"), self.wants_retry.emit)
+        elif outcome.status != "ok":
+            repair = [widgets.button(_("Check and repair..."), self.wants_repair.emit)] if selftest else []
+            yield self.error_card(outcome, self.wants_retry.emit, *repair)
+        elif outcome.diagnoses:
+            yield Column(*map(_warning, outcome.diagnoses), spacing=2)
+        if not (environment and selftest):
+            return
+        if outcome.status == "ok":
+            yield FirstSteps(self.state, environment, on_gpu=selftest.verdict == "gpu-verified")
+        else:
+            yield widgets.copyable(_("The environment's Python:"), str(environment.python))
+            yield from activation(environment)
+        passed = sum(stage.status == "passed" for stage in selftest.stages)
+        title = _("Self-test: {passed} of {total} stages passed", passed=passed, total=len(selftest.stages))
+        folds = [widgets.folded(title, StageList(selftest.stages))]
+        if outcome.libraries:
+            rows = widgets.form((library.name, label(library.description)) for library in outcome.libraries)
+            folds.append(widgets.folded(_("NVIDIA's libraries, as Paddle finds them"), rows))
+        yield Column(*folds, spacing=2)
+        yield from (widgets.with_icon(widgets.INFO, label(notice)) for notice in outcome.notices)
+        if outcome.changes:
+            yield widgets.button(_("Undo this install..."), lambda: self.wants_undo.emit(environment.path))
+
+
+def _warning(diagnosis: Diagnosis) -> QWidget:
+    more = Column(label(diagnosis.why), *widgets.numbered(diagnosis.fixes))
+    return widgets.with_icon(Mark.WARNING, label(diagnosis.title, bold=True), widgets.folded(_("What to do"), more))
+
+
+def _verdict(outcome: Outcome) -> tuple[Mark, Message, Message]:
+    if (selftest := outcome.selftest) and outcome.status == "ok":
+        comments = [_("Every result was compared with NumPy's."), *filter(None, [selftest.speed_text])]
+        return Mark.GOOD, selftest.headline, joined(comments)
+    if selftest:
+        return Mark.WARNING, selftest.headline, _("The install was kept, since the cause is often outside it.")
+    if outcome.status == "cancelled":
+        return Mark.INFO, _("Cancelled. The environment is as it was."), _("Downloads are kept for next time.")
+    return Mark.WARNING, _("Paddle was not installed."), _("Here is what happened, and what you can do.")

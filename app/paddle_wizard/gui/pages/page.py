@@ -1,0 +1,60 @@
+"""What the wizard's pages have in common."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget, QWizard, QWizardPage
+
+from paddle_wizard.gui import widgets
+from paddle_wizard.gui.state import State
+from paddle_wizard.gui.translation import bind
+from paddle_wizard.gui.widgets import Column, label
+from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.model.text import Message, _
+
+Button = QWizard.WizardButton
+MAIN_BUTTONS = (Button.NextButton, Button.CommitButton, Button.FinishButton)
+# Another index or proxy may cure these.
+_SOURCE_CAUSES = ("network-error", "corrupt-download", "version-not-on-index")
+
+
+class Page(QWizardPage):
+    wants_report = Signal()
+
+    def __init__(self, state: State, name: Message, main_action: Message) -> None:
+        super().__init__()
+        self.state, self.name, self._main_action = state, name, main_action
+        self._ready = False
+        bind(self, self.setTitle, name)
+        bind(self, self.setAccessibleName, name)
+        bind(self, lambda _text: self.name_main_button(self._main_action), main_action)
+
+    def isComplete(self) -> bool:
+        return self._ready
+
+    def set_ready(self, ready: bool) -> None:
+        self._ready = ready
+        self.completeChanged.emit()
+
+    def name_main_button(self, text: Message) -> None:
+        self._main_action = text
+        for which in MAIN_BUTTONS:
+            self.setButtonText(which, str(text))
+
+    def may_be_the_source(self, outcome: Outcome) -> bool:
+        return not self.state.request.bundle and any(d.cause in _SOURCE_CAUSES for d in outcome.diagnoses)
+
+    def error_card(self, outcome: Outcome, retry: Callable[[], object], *actions: QWidget) -> QWidget:
+        """One main fix and what to press. The rest is folded away."""
+        self.state.outcome = outcome
+        first, *others = outcome.diagnoses
+        parts: list[QWidget] = [label(first.title, bold=True, scale=1.1), label(first.why)]
+        parts += [label(_("What to do: {fix}", fix=fix), bold=True) for fix in first.fixes[:1]]
+        buttons = [widgets.button(_("Retry"), retry), widgets.button(_("Save report..."), self.wants_report.emit)]
+        parts.append(widgets.row(*actions, *buttons, packed=True))
+        if first.fixes[1:] or others:
+            more = Column(*widgets.numbered(first.fixes[1:]), *widgets.explained(others, None))
+            parts.append(widgets.folded(_("If that does not help"), more))
+        raw = [f"[{first.cause}]", *first.evidence, *([str(self.state.log_file)] if self.state.log_file else [])]
+        parts.append(widgets.folded(_("Details and log file"), widgets.code_view(_("Details"), "\n".join(raw))))
+        return widgets.card(widgets.with_icon(widgets.ERROR, *parts, size=22))

@@ -1,0 +1,158 @@
+"""Review: the choice and its reason, the folder, and every change that will be made to it."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+from PySide6.QtCore import QDir, QTimer
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+
+from paddle_wizard.cudnn.cudnn_job import cudnn_requirement
+from paddle_wizard.explain.failures import outcome_of
+from paddle_wizard.gui import widgets
+from paddle_wizard.gui.choice_boxes import version_options
+from paddle_wizard.gui.pages.page import Page
+from paddle_wizard.gui.state import State
+from paddle_wizard.gui.tables import changes_table
+from paddle_wizard.gui.translation import bind
+from paddle_wizard.gui.widgets import Column, hint, label
+from paddle_wizard.install.prepare import prepare
+from paddle_wizard.install.request import Proposal
+from paddle_wizard.model.plan import Choices
+from paddle_wizard.model.progress import Progress
+from paddle_wizard.model.text import Message, _, joined
+from paddle_wizard.system.folders import nearest_existing
+
+TYPING_PAUSE_MS = 600
+
+
+class ReviewPage(Page):
+    def __init__(self, state: State, sources: QWidget) -> None:
+        super().__init__(state, _("Review"), _("Install"))
+        self.setCommitPage(True)
+        self.folder = QLineEdit()
+        bind(self.folder, self.folder.setAccessibleName, _("Folder"))
+        self.folder.textEdited.connect(self._typing)
+        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self.refresh)
+        meaning = _(
+            "Paddle goes into an environment: a folder with a Python and packages of its own, which disturbs "
+            "nothing else. Choose a new folder, or a venv or conda environment that you have."
+        )
+        folder_row = widgets.row(self.folder, widgets.button(_("Browse..."), self._browse))
+        folder = Column(label(_("Folder"), bold=True), folder_row, hint(meaning), spacing=4)
+        self._status = label()
+        self._busy, self._result = widgets.waiting(self._status), Column(spacing=10)
+        self._details, self._expert = Column(spacing=2), Column(spacing=2)
+        self._sources, self._sources_place = sources, Column()
+        self._sources_fold = widgets.folded(_("Mirrors and proxy"), self._sources_place)
+        folds = Column(self._details, self._expert, self._sources_fold, spacing=2)
+        widgets.lay_out(self, folder, self._busy, self._result, folds)
+        self._sources_place.adopt(sources)
+        state.worker.progressed.connect(self._progressed)
+
+    def initializePage(self) -> None:
+        state = self.state
+        assert state.machine is not None
+        self.folder.setText(str(state.request.environment))
+        versions = version_options(lambda: state.request.choices, state.machine, self._choose)
+        self._expert.fill([] if state.request.bundle else [widgets.folded(_("Choose versions myself"), versions)])
+        self._sources_fold.setVisible(not state.request.bundle)
+        self.refresh()
+
+    def cleanupPage(self) -> None:
+        self._pause.stop()
+        self.state.worker.abandon()
+
+    def refresh(self) -> None:
+        self._forget()
+        self._sources_place.adopt(self._sources)
+        state, machine = self.state, self.state.machine
+        assert machine is not None
+        if (folder := widgets.path_in(self.folder)) is None:
+            self._busy.hide()
+            self._result.fill([widgets.with_icon(widgets.INFO, label(_("Type or choose a folder.")))])
+            return
+        request = state.request = replace(state.request, environment=folder)
+        known = state.known_wheels
+        state.worker.start(lambda monitor: prepare(request, machine, state.cache, monitor, known), self._prepared)
+
+    def _choose(self, choices: Choices) -> None:
+        self.state.request = replace(self.state.request, choices=choices)
+        self._typing()
+
+    def _typing(self) -> None:
+        self.state.known_wheels = {}
+        self._forget()
+        self._pause.start()
+
+    def _browse(self) -> None:
+        start = nearest_existing(self.state.request.environment)
+        if chosen := QFileDialog.getExistingDirectory(self, str(_("Choose a folder")), str(start)):
+            self.folder.setText(QDir.toNativeSeparators(chosen))
+            self._typing()
+
+    def _forget(self) -> None:
+        self._pause.stop()
+        self.state.worker.abandon()
+        self.state.proposal = None
+        for column in (self._result, self._details):
+            column.fill([])
+        self._status.set_message(_("Looking at the folder"))
+        self._busy.show()
+        self.name_main_button(_("Install"))
+        self.set_ready(False)
+
+    def _progressed(self, progress: Progress) -> None:
+        self._status.set_message(widgets.progress_text(progress))
+
+    def _prepared(self, proposal: Proposal | Exception) -> None:
+        state = self.state
+        self._busy.hide()
+        if isinstance(proposal, Exception):
+            outcome = outcome_of(proposal)
+            self._result.fill([self.error_card(outcome, self.refresh)])
+            if self.may_be_the_source(outcome):
+                self._sources_fold.unfold()
+            return
+        build, cudnn = proposal.selection.build, state.request.cudnn
+        if cudnn and not (build.is_gpu and cudnn_requirement(build.cuda, build.cudnn_built_with).is_met_by(cudnn)):
+            # It was chosen for another build than the one that this page has arrived at.
+            state.request = replace(state.request, cudnn=None)
+            self.refresh()
+            return
+        state.proposal, state.outcome = proposal, None
+        self._result.fill(_summary(proposal))
+        self._details.fill(_details(proposal))
+        if proposal.needs_consent:
+            self.name_main_button(_("Install the CPU build"))
+        elif not proposal.changes:
+            self.name_main_button(_("Test"))
+        self.set_ready(True)
+
+
+def _summary(proposal: Proposal) -> Iterator[QWidget]:
+    environment, checks = proposal.environment, proposal.plan.checks
+    where = Message("{kind} {path}", kind=environment.description, path=environment.path)
+    yield widgets.card(
+        label(proposal.selection.headline, bold=True, scale=1.15),
+        label(joined(proposal.plan.reasons[:2])),
+        widgets.with_icon(widgets.GOOD, label(where), label(proposal.summary)),
+        hint(_("Nothing is changed until you press the button below.")),
+    )
+    notices = [*proposal.notices, *(check.message for check in checks if check.id == "cudnn" and check.level == "ok")]
+    if cudnn := proposal.request.cudnn:
+        notices.append(_("Your own copy goes into the environment: {cudnn}.", cudnn=cudnn.description))
+    yield from (widgets.with_icon(widgets.INFO, label(notice)) for notice in notices)
+    yield from widgets.warnings(check for check in checks if not (cudnn and check.id == "cudnn"))
+
+
+def _details(proposal: Proposal) -> Iterator[QWidget]:
+    if changes := proposal.changes:
+        touches_own = any(change.action != "add" for change in changes)
+        title = _("Packages to add, change or remove ({count})", count=len(changes))
+        yield widgets.folded(title, changes_table(changes), is_open=touches_own)
+    plan = proposal.plan
+    rows: list[tuple[Message, Message]] = [(_("Reason"), reason) for reason in plan.reasons]
+    rows += [(check.level_text, check.message) for check in plan.checks if check.level == "ok"]
+    rows += [(_("Not {build}", build=f"{r.version} {r.variant}"), r.why) for r in plan.rejected]
+    yield widgets.folded(_("Why this build, and not another"), widgets.form((name, label(why)) for name, why in rows))

@@ -1,0 +1,1 @@
+"""HTTP, proxies, index pages, and downloading a file from several places."""

@@ -1,0 +1,100 @@
+"""Reads a project's page on a package index, in HTML or JSON. Paddle's pages need lenient reading."""
+
+import contextlib
+import json
+import re
+from html.parser import HTMLParser
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
+
+from msgspec import Struct
+
+from paddle_wizard.net.download_errors import NetworkError
+from paddle_wizard.net.http import Http
+from paddle_wizard.net.limits import MAX_PAGE_BYTES
+
+_HEADERS = {"Accept": "application/vnd.pypi.simple.v1+json, text/html;q=0.5, */*;q=0.1", "Accept-Encoding": "gzip"}
+_ARCHIVES = (".whl", ".tar.gz", ".tar.bz2", ".tgz", ".zip", ".egg")
+
+
+class Link(Struct, frozen=True):
+    filename: str
+    url: str
+    sha256: str | None = None
+    size: int | None = None
+    yanked: bool = False
+
+
+def list_files(http: Http, index: str, project: str) -> list[Link]:
+    def fetch() -> list[Link]:
+        response = http.get(f"{index}/{project}/", _HEADERS)
+        body = http.read(response, MAX_PAGE_BYTES)
+        if len(body) > MAX_PAGE_BYTES:
+            raise NetworkError(response.url, "too-large", f"more than {MAX_PAGE_BYTES} bytes")
+        text = body.decode("utf-8-sig", "replace")
+        links = parse_listing(text, response.url)
+        if not any(link.filename.endswith(_ARCHIVES) for link in links) and not _is_empty_listing(text, project):
+            raise NetworkError(f"{index}/{project}/", "login-page")
+        return links
+
+    try:
+        return http.with_retries(fetch)
+    except NetworkError as error:
+        if error.not_found:
+            return []
+        raise
+
+
+def _is_empty_listing(text: str, project: str) -> bool:
+    """As opposed to the page that a network or a single sign-on shows in its place."""
+    if text.lstrip().startswith("{"):
+        return '"files"' in text
+    if re.search(r"""type=["']?password|http-equiv=["']?refresh""", text, re.IGNORECASE):
+        return False
+    words = re.sub(r"<[^<>]*>", "", text).strip().lower().replace("_", "-")
+    if re.search(r"(sign|log).?(in|on)\b|登录|认证|location", words.replace(project, "")):
+        return False
+    return not words or any(sign in words for sign in (project, "links for", "index of", "not found", "404"))
+
+
+def parse_listing(text: str, page_url: str) -> list[Link]:
+    entries: list[tuple[str, object, object, bool]] = []
+    if text.lstrip().startswith("{"):
+        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            for file in json.loads(text)["files"]:
+                hashes = file.get("hashes") or {}
+                entries.append((str(file["url"]), hashes.get("sha256"), file.get("size"), bool(file.get("yanked"))))
+    else:
+        page = _Page()
+        # Python's parser asserts on some malformed declarations.
+        with contextlib.suppress(AssertionError):
+            page.feed(text)
+        with contextlib.suppress(ValueError):
+            page_url = urljoin(page_url, page.base)
+        entries = [(target, None, None, yanked) for target, yanked in page.targets]
+
+    links = []
+    for target, sha256, size, yanked in entries:
+        with contextlib.suppress(ValueError):
+            url, fragment = urldefrag(urljoin(page_url, target.strip()))
+            digest = str(sha256 or fragment.partition("sha256=")[2]).lower()
+            parts = urlsplit(url)
+            # A web page has no business pointing at this computer's files.
+            if parts.scheme in ("http", "https") or parts.scheme == urlsplit(page_url).scheme == "file":
+                filename = re.split(r"[/\\]", unquote(parts.path))[-1]
+                checked = digest if re.fullmatch("[0-9a-f]{64}", digest) else None
+                links.append(Link(filename, url, checked, size if type(size) is int and size >= 0 else None, yanked))
+    return links
+
+
+class _Page(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.base = ""
+        self.targets: list[tuple[str, bool]] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if href := dict(attrs).get("href"):
+            if tag == "a":
+                self.targets.append((href, "data-yanked" in dict(attrs)))
+            elif tag == "base":
+                self.base = href

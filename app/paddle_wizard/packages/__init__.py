@@ -1,0 +1,1 @@
+"""Indexes, wheels, uv's resolver and the cache."""

@@ -1,0 +1,300 @@
+"""The downloads that all environments share, kept by SHA-256. A file enters only once it is verified.
+
+wheels/<sha256>/<file name>    checked again before each use
+remembered/<key>.json          the hash of a file whose source publishes none
+unfinished/                    downloads that a later run can go on with
+partial/                       scratch folders
+in-use/                        a lock for each wizard that is about to use the files
+"""
+
+import contextlib
+import copy
+import hashlib
+import json
+import re
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+import filelock
+from msgspec import Struct
+from msgspec.structs import replace
+
+from paddle_wizard.model.packages import VerifiedFile, WheelFile
+from paddle_wizard.model.progress import Monitor, Transfer
+from paddle_wizard.model.text import _, hide_credentials
+from paddle_wizard.net.download_errors import CorruptDownload
+from paddle_wizard.net.downloader import Downloader
+from paddle_wizard.net.file_download import Download
+from paddle_wizard.net.http import Http
+from paddle_wizard.net.partial import PARTIAL_FORMAT, Partial, name_in
+from paddle_wizard.net.routes import Host, Hosts, routes_for
+from paddle_wizard.packages.wheel_check import verify_contents
+from paddle_wizard.system import folders
+from paddle_wizard.system.background import pause
+from paddle_wizard.system.files import (
+    has_newer_format,
+    is_link,
+    new_folder,
+    remove_empty_folders,
+    remove_tree,
+    retry_while_locked,
+    sha256_of,
+    write_atomically,
+)
+
+REMEMBERED_FORMAT = 1
+# A scratch folder is locked while in use. A young one may not be yet, or a killed wizard's uv may still write to it.
+_IN_USE, ABANDONED_AFTER_SECONDS = "in-use.lock", 60
+_CLEANING = "cleaning.lock"
+_SHA256, _FILE_NAME = "[0-9a-f]{64}", r"[\w.+!-]+\.(whl|tar\.gz)"
+_OWN_NAME = re.compile(rf"wheels/{_SHA256}/{_FILE_NAME}|unfinished/[0-9a-f]{{32}}\.(data|log)")
+
+Identity = tuple[Path, int, int, int]
+
+
+class CachedFile(Struct, frozen=True):
+    name: str
+    size: int
+    finished: bool
+
+
+class Cache:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        # Gigabytes need hashing only once in a run, unless the file is touched.
+        self._checked: dict[Identity, str] = {}
+        self._borrowed: dict[str, VerifiedFile] = {}
+
+    def for_environment(self, environment: Path) -> Self:
+        """The wizard's own cache follows an environment to its drive. What is known about files goes along."""
+        moved = copy.copy(self)
+        moved.root = folders.cache(environment) if self.root == folders.cache() else self.root
+        return moved
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the cache's volume. Those that a killed wizard left are cleared too."""
+        self._clear_scratch()
+        folder = new_folder(self.root / "partial")
+        try:
+            with filelock.FileLock(folder / _IN_USE):
+                yield folder
+        finally:
+            remove_tree(folder)
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Cleaning waits until the block has ended."""
+        lease = self.root / "in-use" / f"{uuid.uuid4().hex[:8]}.lock"
+        lease.parent.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(lease)
+        with filelock.FileLock(self.root / _CLEANING):
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+            with contextlib.suppress(OSError):
+                lease.unlink()
+
+    def hash_of(self, path: Path, transfer: Transfer) -> str:
+        identity = _identity(path)
+        if identity not in self._checked:
+            self._checked[identity] = sha256_of(path, lambda count: transfer.advance(count, path.name))
+        return self._checked[identity]
+
+    def borrow(self, file: VerifiedFile) -> None:
+        """Let `lookup` find a file that lies elsewhere, as in a bundle, without copying it."""
+        self._borrowed[file.sha256] = file
+
+    def lookup(self, wheel: WheelFile, monitor: Monitor) -> VerifiedFile | None:
+        sha256 = wheel.sha256 or self._remembered(wheel)
+        if sha256 is None:
+            return None
+        borrowed = self._borrowed.get(sha256)
+        if borrowed and self._is_sound(borrowed.path, sha256, monitor):
+            return replace(borrowed, wheel=wheel)
+        path = self.place_for(wheel, sha256)
+        if not self._is_sound(path, sha256, monitor):
+            path.unlink(missing_ok=True)
+            return None
+        if wheel.hash_is_published:
+            return VerifiedFile(wheel, path, sha256, "published-hash")
+        return VerifiedFile(wheel, path, sha256, "contents" if wheel.sha256 else "remembered-hash")
+
+    def fetch(self, wheel: WheelFile, http: Http, transfer: Transfer) -> VerifiedFile:
+        return self.fetch_all([wheel], http, transfer)[0]
+
+    def fetch_all(
+        self,
+        wheels: Sequence[WheelFile],
+        http: Http,
+        transfer: Transfer,
+        on_ready: Callable[[VerifiedFile], None] = lambda file: None,
+    ) -> list[VerifiedFile]:
+        """Download side by side whatever is not here yet. `on_ready` hears of each file at once."""
+        if not wheels:
+            return []
+        with self._exclusive(http.monitor):
+            found = {wheel: self.lookup(wheel, http.monitor) for wheel in wheels}
+            for cached in filter(None, found.values()):
+                transfer.skip(cached.wheel.size or 0)
+                on_ready(cached)
+            hosts: Hosts = defaultdict(Host)
+            downloads = [self._download(wheel, http, hosts) for wheel, file in found.items() if file is None]
+            found |= {file.wheel: file for file in Downloader(downloads, http, transfer, self._accept).run(on_ready)}
+        return [file for wheel in wheels if (file := found[wheel])]
+
+    def still_to_fetch(self, wheel: WheelFile) -> int:
+        """The room that a download needs, less what an earlier run left of it."""
+        with contextlib.suppress(OSError):
+            return max((wheel.size or 0) - self._unfinished(wheel).stat().st_size, 0)
+        return wheel.size or 0
+
+    def contents(self) -> list[CachedFile]:
+        """The largest first."""
+        files = []
+        for path in (path for path in self._own_files() if path.suffix != ".log"):
+            finished = path.suffix != ".data"
+            with contextlib.suppress(OSError):
+                name = path.name if finished else name_in(path.with_suffix(".log"))
+                files.append(CachedFile(name, path.stat().st_size, finished))
+        return sorted(files, key=lambda file: -file.size)
+
+    def clean(self, monitor: Monitor) -> None:
+        """No environment depends on the cache. The remembered hashes stay, since they are a safeguard."""
+        announced = False
+        while not self._clean_unless_in_use(monitor):
+            if not announced:
+                monitor.step(_("Waiting for another Paddle Wizard to finish installing"))
+            announced = True
+            pause(0.2, monitor)
+
+    def _clean_unless_in_use(self, monitor: Monitor) -> bool:
+        with self._exclusive(monitor), filelock.FileLock(self.root / _CLEANING):
+            leases = list(self.root.glob("in-use/????????.lock"))
+            if not all(map(_is_free, leases)):
+                return False
+            for path in (*self._own_files(), *leases):
+                with contextlib.suppress(OSError):
+                    retry_while_locked(path.unlink)
+                    remove_empty_folders(path.parent, len(path.relative_to(self.root).parents) - 1)
+            self._clear_scratch()
+            return True
+
+    def _own_files(self) -> Iterator[Path]:
+        """The wizard's names hold a hash, which tells its files from any that the user has put here."""
+        for path in (*self.root.glob("wheels/*/*"), *self.root.glob("unfinished/*")):
+            name = path.relative_to(self.root).as_posix()
+            newer = path.parent.name == "unfinished" and has_newer_format(path.with_suffix(".log"), PARTIAL_FORMAT)
+            if _OWN_NAME.fullmatch(name) and not (newer or is_link(path.parent)):
+                yield path
+
+    @contextlib.contextmanager
+    def _exclusive(self, monitor: Monitor) -> Iterator[None]:
+        """Two wizards usually want the same files, so the second gains by waiting."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.root / "lock")
+        announced = False
+        while not lock.is_locked:
+            monitor.check()
+            try:
+                lock.acquire(timeout=0.2)
+            except filelock.Timeout:
+                if not announced:
+                    monitor.step(_("Waiting for another Paddle Wizard to finish downloading"))
+                announced = True
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _download(self, wheel: WheelFile, http: Http, hosts: Hosts) -> Download:
+        sha256 = wheel.sha256 or self._remembered(wheel)
+        self.place_for(wheel, sha256 or "0" * 64)  # Refuses a bad name before any bytes are spent on it.
+        partial = Partial(self._unfinished(wheel), wheel.filename, wheel.size)
+        return Download(wheel, sha256, partial, routes_for(wheel, http, hosts))
+
+    def _accept(self, download: Download, monitor: Monitor) -> VerifiedFile:
+        wheel, draft, sha256 = download.file, download.partial.data, download.partial.sha256()
+        remembered = None if wheel.sha256 else self._remembered(wheel)
+        if wheel.sha256 and sha256 != wheel.sha256:
+            why = _("Its SHA-256 is not the published one, so it was damaged or altered on the way.")
+            raise CorruptDownload(wheel.filename, why, evidence=(f"expected {wheel.sha256}", f"got {sha256}"))
+        if remembered and sha256 != remembered:
+            raise CorruptDownload(
+                wheel.filename,
+                _("It differs from the file of this name that the same source gave before."),
+                _("If you trust the new file, delete {path} and try again.", path=self._memo(wheel)),
+                evidence=(f"before {remembered}", f"now {sha256}"),
+            )
+        if not (wheel.hash_is_published or remembered):
+            verify_contents(draft, wheel.filename, monitor)
+        path = self.place_for(wheel, sha256)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        retry_while_locked(lambda: draft.replace(path))
+        self._checked[_identity(path)] = sha256
+        if wheel.sha256 is None and not has_newer_format(self._memo(wheel), REMEMBERED_FORMAT):
+            memo = {"format": REMEMBERED_FORMAT, "file": _source_name(wheel), "sha256": sha256}
+            write_atomically(self._memo(wheel), json.dumps(memo).encode())
+        if wheel.hash_is_published:
+            return VerifiedFile(wheel, path, sha256, "published-hash")
+        return VerifiedFile(wheel, path, sha256, "remembered-hash" if remembered else "contents")
+
+    def _is_sound(self, path: Path, sha256: str, monitor: Monitor) -> bool:
+        if not path.is_file():
+            return False
+        return self.hash_of(path, Transfer(monitor, _("Checking an earlier download"), path.stat().st_size)) == sha256
+
+    def _clear_scratch(self) -> None:
+        for old in self.root.glob("partial/*"):
+            with contextlib.suppress(OSError):
+                abandoned = time.time() - old.stat().st_mtime > ABANDONED_AFTER_SECONDS
+                if abandoned and re.fullmatch("[0-9a-f]{8}", old.name) and _is_free(old / _IN_USE):
+                    remove_tree(old)
+
+    def place_for(self, wheel: WheelFile, sha256: str) -> Path:
+        if not re.fullmatch(_SHA256, sha256) or not re.fullmatch(_FILE_NAME, wheel.filename):
+            raise CorruptDownload(wheel.filename, _("The index gives it an impossible name or hash."))
+        return self.root / "wheels" / sha256 / wheel.filename
+
+    def _unfinished(self, wheel: WheelFile) -> Path:
+        # By hash where there is one, so that another mirror can finish the file.
+        key = _key(wheel.sha256 or _source_name(wheel))
+        while has_newer_format(self.root / "unfinished" / f"{key}.log", PARTIAL_FORMAT):
+            key = _key(key)
+        return self.root / "unfinished" / f"{key}.data"
+
+    def _memo(self, wheel: WheelFile) -> Path:
+        return self.root / "remembered" / f"{_key(_source_name(wheel))}.json"
+
+    def _remembered(self, wheel: WheelFile) -> str | None:
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            memo = json.loads(self._memo(wheel).read_bytes())
+            if memo["format"] == REMEMBERED_FORMAT and re.fullmatch(_SHA256, memo["sha256"]):
+                return str(memo["sha256"])
+        return None
+
+
+def _is_free(lock: Path) -> bool:
+    with contextlib.suppress(OSError):  # Timeout is one.
+        filelock.FileLock(lock).acquire(timeout=0).lock.release()
+        return True
+    return False
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _source_name(wheel: WheelFile) -> str:
+    return hide_credentials(f"{wheel.origin or wheel.urls[0]} {wheel.filename}")
+
+
+def _identity(path: Path) -> Identity:
+    status = path.stat()
+    return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,135 @@
+"""Finds the file of a Paddle build, on the package index or on Paddle's own hosts."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import Version
+
+from paddle_wizard.model.machine import Interpreter
+from paddle_wizard.model.packages import WheelFile
+from paddle_wizard.model.plan import Build
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.sources import Sources
+from paddle_wizard.model.text import Message, _
+from paddle_wizard.net.download_errors import NetworkError
+from paddle_wizard.net.http import Http
+from paddle_wizard.net.listing import Link, list_files
+from paddle_wizard.packages.resolver import Resolver
+from paddle_wizard.packages.tags import Target, best_wheel, python_and_abi
+from paddle_wizard.packages.uv_errors import Unsolvable
+
+
+class Locator:
+    def __init__(self, http: Http, sources: Sources, resolver: Resolver, asked: str | None = None) -> None:
+        """`asked` is the release or series that the user named. Only an exact one may be yanked, as in PEP 592."""
+        self._asked = asked
+        self._yanked: set[Build] = set()
+        self._http, self._sources, self._resolver = http, sources, resolver
+        self._pages: dict[tuple[str, str], list[Link]] = {}
+
+    def candidates(self, build: Build, python: Interpreter) -> Iterator[WheelFile]:
+        """Files that may be the build, to be tried in turn. Any of them may turn out to be gone."""
+        # A private index may carry what the public one lacks.
+        private = self._sources.paddle_index is None and build.edition is None
+        if build.on_default_index or private or self._sources.offline:
+            yield from self._on_package_indexes(build, python)
+        if self._sources.paddle_index is not None:
+            yield from self._on_paddle_hosts(self._sources.paddle_index, build, self._resolver.target or python)
+
+    def notices(self, build: Build) -> Iterator[Message]:
+        if build in self._yanked:
+            yield _(
+                "{build} was withdrawn (yanked) by its publisher. It is used only because you named that release.",
+                build=build.label,
+            )
+
+    def _on_package_indexes(self, build: Build, python: Interpreter) -> Iterator[WheelFile]:
+        def pages(indexes: Sequence[str], _monitor: Monitor) -> dict[str, list[Link]]:
+            return {index: self._page(index, build.package) for index in indexes}
+
+        listed = self._resolver.indexes.ask(pages) if self._resolver.indexes.current else {}
+        for index, page in listed.items():
+            if links := self._usable(page, build, self._resolver.target or python):
+                yield _wheel(build, links, [link.url for link in links], index)
+        if not listed:
+            yield from self._on_default_index(build, python)
+
+    def _on_default_index(self, build: Build, python: Interpreter) -> list[WheelFile]:
+        pin = {build.package: build.file_version}
+        with contextlib.suppress(Unsolvable):
+            return self._resolver.wheels(python, pin, allow_yanked=False)
+        if build.version == self._asked:
+            with contextlib.suppress(Unsolvable):
+                wheels = self._resolver.wheels(python, pin)
+                self._yanked.add(build)
+                return wheels
+        return []
+
+    def _usable(self, page: Sequence[Link], build: Build, python: Interpreter | Target) -> list[Link]:
+        links = _matching([link for link in page if not link.yanked], build, python)
+        if not links and build.version == self._asked and (links := _matching(page, build, python)):
+            self._yanked.add(build)
+        return links
+
+    def _on_paddle_hosts(self, index: str, build: Build, python: Interpreter | Target) -> Iterator[WheelFile]:
+        # Every variant of a 3.x release has the same file name, so the variant is part of a file's identity.
+        origin = f"{index}/{build.variant}/{build.edition or ''}"
+        outage = None
+        try:
+            page = [] if build.edition else self._page(f"{index}/{build.variant}", build.package)
+        except NetworkError as error:
+            page, outage = [], error
+        if links := self._usable(page, build, python):
+            urls = [link.url for link in links] + self._direct_urls(build, links[0].filename)
+            yield _wheel(build, links, urls, origin)
+            return
+        # The file hosts answer while the index is down, and keep 2.x files that no page lists.
+        if outage or (build.is_paddle2 and not _matching(page, build, python)):
+            tags = "-".join((*python_and_abi(python), build.platform_tag))
+            filename = f"{build.package.replace('-', '_')}-{build.file_version}-{tags}.whl"
+            if urls := self._direct_urls(build, filename):
+                yield _wheel(build, [Link(filename, urls[0])], urls, origin)
+        if outage:
+            raise outage
+
+    def _direct_urls(self, build: Build, filename: str) -> list[str]:
+        if not build.is_paddle2:
+            hosts = self._sources.paddle_file_hosts
+            return [f"{host}/stable/{build.variant}/{build.package}/{filename}" for host in hosts]
+        host = self._sources.paddle2_file_host
+        if not host or not build.folder:
+            return []
+        # One folder was renamed when its compiler changed.
+        folder = build.folder.replace("mkl-vs2017", "mkl-vs2019") if build.version.startswith("2.6.") else build.folder
+        return [f"{host}/{build.version}/{folder}/{filename}"]
+
+    def _page(self, index: str, project: str) -> list[Link]:
+        if (index, project) not in self._pages:
+            self._pages[index, project] = list_files(self._http, index, project)
+        return self._pages[index, project]
+
+
+def _matching(page: Sequence[Link], build: Build, python: Interpreter | Target) -> list[Link]:
+    """The links to the build's file. Pages also list other projects, nightly builds and release candidates."""
+    names = []
+    for link in page:
+        with contextlib.suppress(InvalidWheelFilename):
+            if parse_wheel_filename(link.filename)[:2] == (build.package, Version(build.file_version)):
+                names.append(link.filename)
+    best = best_wheel(names, python)
+    return [link for link in page if link.filename == best]
+
+
+def _wheel(build: Build, links: Sequence[Link], urls: Sequence[str], origin: str) -> WheelFile:
+    link = links[0]
+    return WheelFile(
+        name=build.package,
+        version=build.file_version,
+        filename=link.filename,
+        urls=tuple(dict.fromkeys(urls)),
+        size=link.size,
+        sha256=link.sha256,
+        hash_is_published=link.sha256 is not None,
+        origin=origin,
+    )

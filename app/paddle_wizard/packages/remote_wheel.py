@@ -1,0 +1,58 @@
+"""Reads a build's real wheel, fetching as little of it as the server allows."""
+
+import functools
+from typing import IO, cast
+
+from msgspec.structs import replace
+
+from paddle_wizard.model.machine import Interpreter
+from paddle_wizard.model.packages import VerifiedFile, WheelFacts, WheelFile
+from paddle_wizard.model.plan import Build
+from paddle_wizard.model.progress import Transfer
+from paddle_wizard.model.text import _
+from paddle_wizard.net.download_errors import NetworkError
+from paddle_wizard.net.http import Http
+from paddle_wizard.net.remote_file import RemoteFile
+from paddle_wizard.net.routes import addresses
+from paddle_wizard.packages.cache import Cache
+from paddle_wizard.packages.locator import Locator
+from paddle_wizard.packages.wheel_facts import facts_of_wheel, open_wheel
+from paddle_wizard.system.disk import require_space
+
+Examined = tuple[WheelFile, WheelFacts, VerifiedFile | None]
+
+
+def examine_build(build: Build, python: Interpreter, locator: Locator, http: Http, cache: Cache) -> Examined | None:
+    """None when no source has the build."""
+    for wheel in locator.candidates(build, python):
+        try:
+            return examine_wheel(wheel, http, cache)
+        except NetworkError as error:
+            # Paddle's hosts answer 403 for a withdrawn file. From a mirror of the index it is a passing fault.
+            if not (error.not_found or (error.http_status == 403 and not wheel.hash_is_published)):
+                raise
+    return None
+
+
+def examine_wheel(wheel: WheelFile, http: Http, cache: Cache) -> Examined:
+    """The wheel with its size filled in, its facts, and the whole file if that is at hand."""
+    file = cache.lookup(wheel, http.monitor)
+    if file is None:
+        require_space([(cache.root, cache.still_to_fetch(wheel))])
+        size, facts = http.from_any(addresses(wheel, http), functools.partial(_read_in_parts, wheel, http))
+        wheel = replace(wheel, size=size)
+        require_space([(cache.root, cache.still_to_fetch(wheel))])
+        if facts:
+            return wheel, facts, None
+        step = _("Downloading Paddle first, since this server cannot send a part of it")
+        file = cache.fetch(wheel, http, Transfer(http.monitor, step, wheel.size))
+    with open_wheel(file.path, wheel.filename) as archive:
+        return replace(wheel, size=file.path.stat().st_size), facts_of_wheel(archive), file
+
+
+def _read_in_parts(wheel: WheelFile, http: Http, url: str) -> tuple[int | None, WheelFacts | None]:
+    remote = RemoteFile.open(http, url, wheel.filename, wheel.size)
+    if not remote.has_ranges:
+        return remote.size, None
+    with open_wheel(cast(IO[bytes], remote), wheel.filename) as archive:
+        return remote.size, facts_of_wheel(archive)

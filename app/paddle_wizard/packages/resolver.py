@@ -1,0 +1,147 @@
+"""Asks uv which packages must change, and which files hold them."""
+
+import contextlib
+import functools
+import json
+import re
+import tempfile
+import tomllib
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from paddle_wizard.model.machine import Interpreter
+from paddle_wizard.model.packages import InstalledPackage, WheelFile
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.net.download_errors import NetworkError
+from paddle_wizard.net.http import Http, file_size
+from paddle_wizard.net.limits import UvWatch
+from paddle_wizard.net.listing import list_files
+from paddle_wizard.net.proxies import proxy_variables
+from paddle_wizard.packages.indexes import Indexes
+from paddle_wizard.packages.tags import Target, best_wheel
+from paddle_wizard.packages.uv_errors import explain_uv
+from paddle_wizard.system.uv import run_uv
+
+_MISSING = re.compile(r"([\w.-]+) was not found in the package registry|there (?:is|are) no versions? of ([\w.-]+)")
+
+
+class Resolver:
+    def __init__(self, http: Http, indexes: Sequence[str], scratch: Path, *, own_packages: bool = False) -> None:
+        """`own_packages`: the user asks for packages by name, which only their index may have."""
+        self._http, self._scratch = http, scratch
+        self.indexes = Indexes(http, indexes, own_packages=own_packages)
+        # When set, the answers are for that computer, and the Python that is passed only lets uv run.
+        self.target: Target | None = None
+
+    def changes(
+        self,
+        python: Interpreter,
+        present: Iterable[InstalledPackage],
+        requirements: Sequence[str],
+        constraints: Sequence[str],
+    ) -> dict[str, str]:
+        """The versions to install, by name, so that `requirements` are met. What is present stays if it can.
+
+        uv sees a sketch of the environment that holds only metadata. So the real one is not touched, and
+        Paddle can be shown as already there, although the index may not have it.
+        """
+        sketch = Path(tempfile.mkdtemp(dir=self._scratch))
+        for package in present:
+            fields = [f"Name: {package.name}", f"Version: {package.version}"]
+            fields += [f"Provides-Extra: {extra}" for extra in package.extras]
+            fields += [f"Requires-Dist: {requirement}" for requirement in package.requires]
+            folder = sketch / f"{package.name.replace('-', '_')}-{package.version}.dist-info"
+            folder.mkdir()
+            (folder / "METADATA").write_text("\n".join(["Metadata-Version: 2.1", *fields, ""]), encoding="utf-8")
+        arguments = ["install", "--dry-run", "--target", str(sketch), "--output-format", "json"]
+        arguments += ["-r", self._file("requirements.txt", requirements), "-c", self._file("limits.txt", constraints)]
+        changes = json.loads(self.indexes.ask(functools.partial(self._uv, arguments, python)))["changes"]
+        return {change["name"]: change["version"] for change in changes if change["action"] == "installed"}
+
+    def wheels(self, python: Interpreter, versions: dict[str, str], *, allow_yanked: bool = True) -> list[WheelFile]:
+        if not versions:
+            return []
+        # uv takes a yanked file only for ==.
+        form = "{0}=={1}" if allow_yanked else "{0}>={1},<={1}"
+        pins = self._file("pins.txt", [form.format(*pin) for pin in versions.items()])
+        return self.indexes.ask(functools.partial(self._wheels, pins, python))
+
+    def _wheels(self, pins: str, python: Interpreter, indexes: Sequence[str], monitor: Monitor) -> list[WheelFile]:
+        arguments = ["compile", pins, "--no-deps", "--format", "pylock.toml"]
+        lock = tomllib.loads(self._uv(arguments, python, indexes, monitor))
+        wheels = []
+        for package in lock["packages"]:
+            files = {}
+            for file in package["wheels"]:
+                url = file.get("url") or (self._scratch / file["path"]).as_uri()
+                filename = file.get("name") or unquote(url.partition("?")[0].rpartition("/")[2])
+                sha256 = file.get("hashes", {}).get("sha256")
+                files[filename] = WheelFile(
+                    package["name"], package["version"], filename, (url,), file.get("size"), sha256
+                )
+            # uv lists only wheels that fit.
+            wheels.append(files[best_wheel(files, self.target or python) or next(iter(files))])
+        with ThreadPoolExecutor(4) as pool:
+            return list(pool.map(functools.partial(self._complete, indexes), wheels))
+
+    def _complete(self, indexes: Sequence[str], wheel: WheelFile) -> WheelFile:
+        """Where a page gives no hash, uv computes one itself; the user should not be told that it was published."""
+        listing = (i for i in indexes if any(k.sha256 == wheel.sha256 for k in list_files(self._http, i, wheel.name)))
+        origin = next(listing, None)
+        size = wheel.size if wheel.size is not None else self._size(wheel.urls[0])
+        published = wheel.sha256 is not None and (origin is not None or not indexes)
+        origin = origin or (indexes[0] if len(indexes) == 1 else None)
+        return replace(wheel, size=size, hash_is_published=published, origin=origin)
+
+    def _size(self, url: str) -> int | None:
+        # If the file is really out of reach, the downloader will find that out, and look elsewhere.
+        with contextlib.suppress(NetworkError), self._http.get(url, {"Range": "bytes=0-0"}) as response:
+            return file_size(response)
+        return None
+
+    def _file(self, name: str, lines: Sequence[str]) -> str:
+        # Only the name: uv splits some path options at spaces, and it runs in the scratch folder.
+        (self._scratch / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        return name
+
+    def _uv(self, arguments: Sequence[str], python: Interpreter, indexes: Sequence[str], monitor: Monitor) -> str:
+        sources = self._http.sources
+        command = ["pip", *arguments, "--python", python.path, "--only-binary", ":all:"]
+        command += ["--offline"] if sources.offline else []
+        variables = proxy_variables(sources.proxy)
+        if self.target:
+            command += ["--python-version", self.target.python, "--python-platform", self.target.uv_platform]
+            variables["MACOSX_DEPLOYMENT_TARGET"] = self.target.macos
+        for index in indexes:
+            self._http.require_live_proxy(index)
+        watch = UvWatch(indexes[0] if len(indexes) == 1 else "", self._scratch)
+        finished = run_uv(command, monitor, scratch=self._scratch, indexes=indexes, settings=variables, watch=watch)
+        if finished.code == 0:
+            return finished.stdout
+        error = explain_uv(finished.stderr)
+        if isinstance(error, NetworkError):
+            self._http.require_live_proxy(error.url)
+        elif missing := _MISSING.search(finished.stderr):
+            # uv says the same when the index refuses, or shows a sign-in page. Asking it again raises the real error.
+            for index in indexes:
+                list_files(self._http, index, missing[1] or missing[2])
+        else:
+            self._require_no_detour(finished.stderr, indexes)
+        raise error
+
+    def _require_no_detour(self, output: str, indexes: Sequence[str]) -> None:
+        """uv reads the last reply of a redirect loop as the page or the wheel, and blames that."""
+        urls = re.findall(r"`(https?://[^`]+)`", output)
+        if broken := re.search(r"([\w.-]+)==(\S+) has an invalid package format", output):
+            links = (link for index in indexes for link in list_files(self._http, index, broken[1]))
+            urls += [link.url for link in links if f"-{broken[2]}-" in link.filename]
+        try:
+            if urls:
+                self._http.get(urls[0], {"Range": "bytes=0-0"}).close()
+        except NetworkError as error:
+            if error.kind == "redirects":
+                raise

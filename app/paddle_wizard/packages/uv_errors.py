@@ -1,0 +1,94 @@
+"""Turns what uv printed into a failure that a user can act on."""
+
+import re
+from typing import Literal
+
+from paddle_wizard.model.errors import Blocked, Failure
+from paddle_wizard.model.text import _, hide_credentials
+from paddle_wizard.net.download_errors import CorruptDownload, NetworkError
+from paddle_wizard.system.disk import disk_full, permission_denied
+
+
+class Unsolvable(Blocked):
+    """No set of wheels meets the requirements."""
+
+
+def explain_uv(output: str) -> Failure:
+    evidence = tuple(line.strip() for line in hide_credentials(output).splitlines() if line.strip())[-12:]
+    url = re.search(r"(?:https?|file)://[^\s`)]+", output)
+
+    # Windows translates its messages, so the numbers are what counts.
+    if re.search(r"os error (28|112|122)\)", output):
+        return disk_full(evidence)
+    # Before the damaged files, since uv reports these as a failure to read the wheel.
+    if url and re.search("too many redirects|error following redirect", output):
+        return NetworkError(url[0], "redirects", "\n".join(evidence))
+    if url and re.search("Unsupported `Content-Type`|Received some unexpected (HTML|JSON)", output):
+        return NetworkError(url[0], "login-page", "\n".join(evidence))
+    damaged = r"invalid package format|Bad CRC|Hash mismatch|Failed to (extract|unzip|read from zip)|central directory"
+    if re.search(rf"{damaged}|[Ii]nvalid zip|wheel is invalid|metadata .*(does not match|invalid)", output):
+        name = re.search(r"[\w.+-]+\.whl|[\w.-]+==[\w.+]+", output)
+        why = _("It is cut short, damaged, or not a wheel at all.")
+        return CorruptDownload(name[0] if name else "?", why, evidence=evidence)
+    if status := re.search(
+        r"HTTP status \w+ error \((\d{3})|could not be queried.*?\(?(40[13])|returned a (40[13])", output
+    ):
+        code = int(next(filter(None, status.groups())))
+        return NetworkError(url[0] if url else "", code, "\n".join(evidence), retry=code == 429 or code >= 500)
+    if url and re.search(r"Failed to (fetch|download)|error sending request|Request failed", output):
+        kind: Literal["tls", "proxy", "cut", "connect"] = "connect"
+        if re.search("certificate|InvalidContentType", output):
+            kind = "tls"
+        elif re.search("tunnel|proxy", output, re.IGNORECASE):
+            kind = "proxy"
+        elif re.search("response body|end of file|[Cc]onnection (reset|closed)|os error 10054", output):
+            kind = "cut"
+        return NetworkError(url[0], kind, "\n".join(evidence), retry=kind == "cut")
+    if "No solution found" in output:
+        return _unsolvable(output, evidence)
+    if re.search(r"os error (1|5|13|30|32)\)", output):
+        return permission_denied(evidence)
+    return Failure(
+        "install-failed",
+        _("The package installer, uv, stopped with an error."),
+        _("The wizard does not recognise this error. uv's own words are in the details."),
+        _("Try again. If it happens again, ask for help and attach the log file."),
+        evidence=evidence,
+    )
+
+
+def _unsolvable(output: str, evidence: tuple[str, ...]) -> Unsolvable:
+    title = _("The packages cannot be installed as asked.")
+    if match := re.search(r"Wheels are required for `([^`]+)`", output):
+        return Unsolvable(
+            "build-tools-missing",
+            title,
+            _("{package} has no wheel for this Python. The wizard never builds from source.", package=match[1]),
+            _("Leave out what needs it, and afterwards add that yourself with pip in the activated environment."),
+            evidence=evidence,
+        )
+    if match := re.search(r"([\w.-]+)\S* ha(?:s|ve) no wheels with a matching", output):
+        return Unsolvable(
+            "no-wheel-for-python",
+            title,
+            _("{package} has no wheel for this Python and system.", package=match[1]),
+            _("Choose another Python with --python, or leave out what needs it."),
+            evidence=evidence,
+        )
+    if match := re.search(
+        r"([\w.-]+) was not found in the (?:package registry|cache)|there (?:is|are) no versions? of (\S+)", output
+    ):
+        return Unsolvable(
+            "version-not-on-index",
+            title,
+            _("The package index does not have {package}.", package=match[1] or match[2]),
+            _("Check the spelling, or name another source with --index-url."),
+            evidence=evidence,
+        )
+    return Unsolvable(
+        "dependency-conflict",
+        title,
+        _("No set of versions on the index meets all of their requirements."),
+        _("Leave out an extra package or its version limit, or choose a new environment."),
+        evidence=evidence,
+    )

@@ -1,0 +1,239 @@
+"""Puts a choice into words: the reasons, the checks, and why other builds were passed over."""
+
+from collections.abc import Iterator, Sequence
+
+from paddle_wizard.model.libraries import load_libraries
+from paddle_wizard.model.plan import Card, Check, Rejected, Selection
+from paddle_wizard.model.python_builds import TO_BE_ADDED
+from paddle_wizard.model.text import Message, _
+from paddle_wizard.model.versions import major_minor, numbers
+from paddle_wizard.planning.fit import Candidate, fault_checks, is_inferred, serving_architectures
+from paddle_wizard.planning.planning_context import PlanningContext
+from paddle_wizard.planning.toolkits import goes_with, paired_rows
+
+
+def reasons(selection: Selection, context: PlanningContext) -> Iterator[Message]:
+    build, card, choices = selection.build, selection.card, context.choices
+    installed = choices.installed_build
+    if selection.listed == installed:
+        yield _("The environment has {build}, which stays unless you ask for another.", build=build.label)
+    if card and card.architecture and serving_architectures(build, card):
+        yield _(
+            "{build} has code for the {card} (compute capability {capability}).",
+            build=build.label,
+            card=card.name,
+            capability=card.capability,
+        )
+    elif installed and installed.is_gpu == build.is_gpu and choices.device == "auto":
+        if context.cards and not build.is_gpu:
+            yield _("Paddle stays on the CPU. To use the GPU, choose it (--device gpu).")
+    elif build.is_gpu or choices.device == "cpu":
+        yield _("You asked for this kind of build: {build}.", build=build.label)
+    elif context.machine.gpus == ():
+        yield _("This computer has no NVIDIA GPU, so Paddle will run on the CPU.")
+    else:
+        yield _("The GPU cannot be used as things stand, so Paddle will run on the CPU.")
+    if build.is_gpu and not build.is_paddle2:
+        yield _("It brings its own CUDA libraries and cuDNN, so you need no CUDA toolkit.")
+    if choices.paddle is None and not (installed and installed.version == build.version):
+        yield _("Release {version} is the best-proven one that suits this computer.", version=build.version)
+    for row in paired_rows(context.extras, build):
+        if goes_with(row, build):
+            yield _("{toolkit} goes with Paddle {version}.", toolkit=row.title, version=build.version)
+    pins = ", ".join(build.pins)
+    yield _("The wizard also requires {pins}: Paddle needs this but does not say so.", pins=pins)
+
+
+def checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
+    build, card = selection.build, selection.card
+    if build.is_gpu:
+        yield from _card_checks(selection, context)
+        yield from _driver_checks(selection, context)
+        yield from _cuda_library_checks(selection, context)
+    yield from _system_checks(selection, context)
+    yield _python_check(selection, context)
+    if selection.evidence == "inferred" and selection.listed != context.choices.installed_build:
+        yield Check(
+            "evidence",
+            "warning",
+            _("That this build exists and suits this computer is inferred, not confirmed."),
+            fixes=(_("The wizard reads the real file before it changes anything."),),
+        )
+    yield from _toolkit_checks(selection, context)
+    yield from (check for check in fault_checks(build, card, context) if check.level != "blocker")
+
+
+def rejected(candidates: Sequence[Candidate], chosen: Candidate | None, context: PlanningContext) -> list[Rejected]:
+    """The builds that rank above the chosen one, and those that are as new or newer."""
+    found: dict[tuple[str, str], Rejected] = {}
+    above = True
+    for candidate in candidates:
+        build = candidate.listed
+        above = above and candidate is not chosen
+        newer = chosen is not None and numbers(build.version) >= numbers(chosen.build.version)
+        same = chosen is not None and (build.version, build.variant) == (chosen.build.version, chosen.build.variant)
+        if (above or newer) and not same and candidate is not chosen:
+            why = _why_not(candidate, chosen, context)
+            found.setdefault((build.version, build.variant), Rejected(build.version, build.variant, why))
+    return list(found.values())
+
+
+def _why_not(candidate: Candidate, chosen: Candidate | None, context: PlanningContext) -> Message:
+    build = candidate.build
+    problems = [*candidate.obstacles, *fault_checks(build, candidate.card, context)]
+    if problem := next((check for check in problems if check.level != "ok"), None):
+        return problem.message
+    for row in paired_rows(context.extras, build):
+        if not goes_with(row, build):
+            return _("It is not known to go with {toolkit}.", toolkit=row.title)
+    if is_inferred(build, candidate.card) and not (chosen and is_inferred(chosen.build, chosen.card)):
+        return _("That this build exists and suits this computer is inferred, not confirmed.")
+    if chosen and build.is_gpu and _unserved(candidate, context) > _unserved(chosen, context):
+        return _("It has code for fewer of this computer's GPUs.")
+    return _("It should work too, but the chosen build is better proven for this use.")
+
+
+def _unserved(candidate: Candidate, context: PlanningContext) -> int:
+    return sum(not serving_architectures(candidate.build, card) for card in context.cards)
+
+
+def _card_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
+    card = selection.card
+    if card is None or card.architecture is None:
+        yield Check(
+            "gpu", "warning", _("The GPU could not be identified, so only the self-test can show that it fits.")
+        )
+        return
+    message = _("Paddle will use the {card}.", card=card.name)
+    if card.by_name:
+        message = _("Paddle will use the {card}. Its capability was looked up by name.", card=card.name)
+    yield Check("gpu", "ok", message)
+    if card.hidden:
+        yield Check(
+            "gpu-visible",
+            "warning",
+            _("CUDA_VISIBLE_DEVICES hides the {card}, so the self-test cannot use it.", card=card.name),
+            "no-gpu-visible",
+            (_("Remove CUDA_VISIBLE_DEVICES from your environment variables, and start the wizard again."),),
+        )
+    for other in context.cards:
+        # Of a card or a build that nothing is known about, it cannot be said that they do not fit.
+        known = other.architecture and selection.build.architectures
+        if other != card and known and not serving_architectures(selection.build, other):
+            yield _other_card_check(card, other, context)
+
+
+def _other_card_check(card: Card, other: Card, context: PlanningContext) -> Check:
+    fixes = [
+        _(
+            "To keep your programs on the {card}, set CUDA_DEVICE_ORDER=PCI_BUS_ID and CUDA_VISIBLE_DEVICES={index}.",
+            card=card.name,
+            index=card.index,
+        )
+    ]
+    builds = context.catalog.builds(context.machine.platform)
+    if any(serving_architectures(build, other) for build in builds if not build.is_paddle2):
+        fixes.append(
+            _("To plan for the {card} instead, choose it with --gpu {index}.", card=other.name, index=other.index)
+        )
+    message = _("This build has no code for your other GPU, the {card}.", card=other.name)
+    return Check("other-gpu", "warning", message, "gpu-arch-unsupported", tuple(fixes))
+
+
+def _driver_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
+    driver, cuda = context.machine.driver, selection.build.cuda
+    if driver is None or not (driver.version or driver.cuda):
+        yield Check("driver", "warning", _("The driver's version is not known, so it could not be checked."))
+    elif driver.cuda and numbers(driver.cuda) < numbers(cuda):
+        message = _(
+            "The driver is made for CUDA {level}, and also runs builds for CUDA {cuda}, since the major "
+            "version is the same. Paddle may print a harmless warning about that.",
+            level=driver.cuda,
+            cuda=cuda,
+        )
+        yield Check("driver", "ok", message)
+    else:
+        yield Check("driver", "ok", _("The driver is new enough for CUDA {cuda}.", cuda=cuda))
+
+
+def _cuda_library_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
+    build, libraries = selection.build, load_libraries()
+    if not build.is_paddle2 or libraries.wheels(build.cuda):
+        yield Check("cudnn", "ok", libraries.licence_notice)
+        return
+    cudnn = numbers(build.cudnn or "7")[0]
+    fix = _(
+        "Get {archive} from {url}. The window asks for it; in a terminal, give it to paddle-wizard cudnn --from.",
+        archive=libraries.archive(build.cuda, cudnn, context.machine.platform),
+        url=libraries.page(cudnn),
+    )
+    message = _("The wizard cannot download cuDNN for CUDA {cuda}, so you must supply it.", cuda=build.cuda)
+    yield Check("cudnn", "warning", message, "cudnn-missing", (fix,))
+    if not any(major_minor(toolkit.version or "") == build.cuda for toolkit in context.machine.cuda_toolkits or ()):
+        message = _("This build needs the libraries of the CUDA {cuda} toolkit, which was not found.", cuda=build.cuda)
+        fix = _("Install that toolkit from NVIDIA first, or use a build for CUDA 11 or newer.")
+        yield Check("cuda-toolkit", "warning", message, "cuda-library-missing", (fix,))
+
+
+def _system_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
+    machine, build = context.machine, selection.build
+    if build.edition == "noavx":
+        message = _("This processor lacks AVX, so only an old build made for such processors can run.")
+        yield Check("cpu", "warning", message, "illegal-instruction")
+    elif build.cpu_features and machine.cpu.features is None:
+        yield Check("cpu", "warning", _("Paddle needs AVX, and it is not known whether this processor has it."))
+    else:
+        yield Check("cpu", "ok", _("The processor has the instructions that this build needs."))
+    if machine.vc_runtime and machine.vc_runtime.missing:
+        files = ", ".join(machine.vc_runtime.missing)
+        yield Check(
+            "vc-runtime",
+            "ok",
+            _("Windows lacks {files}, so the wizard supplies that inside the environment.", files=files),
+        )
+
+
+def _python_check(selection: Selection, context: PlanningContext) -> Check:
+    if (python := selection.interpreter) and python.found_by == TO_BE_ADDED:
+        return Check("python", "ok", _("The wizard will set up a Python {version} of its own.", version=python.version))
+    if python:
+        return Check(
+            "python", "ok", _("Python {version} will be used: {path}", version=python.version, path=python.path)
+        )
+    if context.machine.pythons is None:
+        return Check("python", "ok", _("The plan is for Python {version}.", version=selection.python))
+    version = context.choices.python or selection.python
+    return Check(
+        "python",
+        "warning",
+        _("No 64-bit Python {version} was found on this computer.", version=version),
+        "no-wheel-for-python",
+        (_("Install it from python.org or with conda, or leave --python out."),),
+    )
+
+
+def _toolkit_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
+    for row in paired_rows((*context.extras, *context.installed_toolkits), selection.build):
+        if not goes_with(row, selection.build):
+            message = _(
+                "{toolkit} is known to go with Paddle {known}. Parts of it may fail on {version}.",
+                toolkit=row.title,
+                known=row.goes_with,
+                version=selection.build.version,
+            )
+            yield Check("toolkit", "warning", message, "toolkit-version-mismatch")
+    for row in paired_rows(context.extras, selection.build):
+        if row.source_only:
+            message = _(
+                "{toolkit} needs {package}, which is published only as source code. The wizard installs "
+                "only wheels, so it will refuse unless your index has one.",
+                toolkit=row.title,
+                package=row.source_only,
+            )
+            fix = _(
+                "Leave {toolkit} out and choose Paddle {version}. Then, in the environment: pip install {package}",
+                toolkit=row.title,
+                version=selection.build.version,
+                package=row.package,
+            )
+            yield Check("toolkit", "warning", message, "build-tools-missing", (fix,))

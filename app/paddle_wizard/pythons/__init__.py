@@ -1,0 +1,1 @@
+"""Finding the Pythons on a computer, and adding one."""

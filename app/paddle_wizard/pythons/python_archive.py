@@ -1,0 +1,86 @@
+"""The Pythons that the wizard keeps. Environments depend on them, so they are no part of the cache."""
+
+import os
+import shutil
+import tarfile
+import zipfile
+import zlib
+from pathlib import Path
+
+import filelock
+from msgspec.structs import replace
+
+from paddle_wizard.model.errors import Failure
+from paddle_wizard.model.machine import Interpreter
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.python_builds import MANAGED
+from paddle_wizard.model.text import Message, _
+from paddle_wizard.pythons.python_query import ask_python
+from paddle_wizard.system import disk, folders
+from paddle_wizard.system.files import new_folder, remove_tree, retry_while_locked
+
+_PROGRAMS = ("python.exe", "bin/python3", "bin/python")
+_UNPACKED_TIMES = 5
+
+
+def install_python(archive: Path, name: str, monitor: Monitor, environment: Path | None = None) -> Interpreter:
+    """Unpack a tar or zip archive, whose hash the caller has checked, into a folder called `name`.
+
+    The Python may be at the archive's top or inside its only folder. It appears whole or not at all,
+    and detection finds it from then on. `environment` is the one that it is for.
+    """
+    parent = folders.pythons(environment)
+    place, drafts = parent / name, parent / ".unpacking"
+    parent.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(parent / ".lock"):
+        if python := _python_in(place, monitor):
+            return python
+        monitor.step(_("Unpacking Python"), archive.name)
+        remove_tree(drafts)
+        disk.require_space([(place, _UNPACKED_TIMES * archive.stat().st_size)])
+        try:
+            draft = new_folder(drafts) / "python"
+            _unpack(archive, draft, monitor)
+            entries = list(draft.glob("*"))
+            top = entries[0] if len(entries) == 1 else draft
+            if _python_in(top, monitor) is None:
+                raise _unusable(archive, _("The Python in it does not start on this computer."))
+            if os.path.lexists(place):  # It was damaged, but may hold packages of the user's.
+                retry_while_locked(lambda: place.rename(new_folder(parent / ".damaged") / name))
+            retry_while_locked(lambda: top.rename(place))
+        finally:
+            remove_tree(drafts)
+    if python := _python_in(place, monitor):
+        return python
+    raise _unusable(archive, _("The Python in it does not start on this computer."))
+
+
+def _python_in(folder: Path, monitor: Monitor) -> Interpreter | None:
+    program = next((folder / name for name in _PROGRAMS if (folder / name).is_file()), None)
+    answer = ask_python(program.resolve(), monitor) if program else None
+    if answer is None or answer.interpreter.missing_modules:
+        return None
+    return replace(answer.interpreter, found_by=MANAGED)
+
+
+def _unpack(archive: Path, folder: Path, monitor: Monitor) -> None:
+    def checked(member: tarfile.TarInfo, target: str) -> tarfile.TarInfo:
+        monitor.check()
+        return tarfile.data_filter(member, target)
+
+    if not hasattr(tarfile, "data_filter"):
+        raise _unusable(archive, _("Unpacking it safely needs the wizard itself to run on Python 3.11.4 or newer."))
+    try:
+        if archive.suffix == ".zip":
+            shutil.unpack_archive(archive, folder)
+        else:
+            with tarfile.open(archive) as opened:
+                opened.extractall(folder, filter=checked)
+    except (tarfile.TarError, zipfile.BadZipFile, shutil.ReadError, zlib.error, EOFError) as error:
+        raise _unusable(archive, _("It cannot be unpacked: {reason}.", reason=error)) from error
+
+
+def _unusable(archive: Path, why: Message) -> Failure:
+    title = _("The Python from {name} could not be set up.", name=archive.name)
+    fix = _("Install a 64-bit Python from python.org or with conda, and run the wizard again.")
+    return Failure("no-wheel-for-python", title, why, fix)

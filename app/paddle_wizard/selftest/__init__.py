@@ -1,0 +1,1 @@
+"""Proves that an environment's Paddle computes correctly."""

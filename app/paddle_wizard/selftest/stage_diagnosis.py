@@ -1,0 +1,48 @@
+"""Explains a failed self-test, by the same rules as any log."""
+
+from msgspec.structs import replace
+
+from paddle_wizard.explain.log_facts import facts_in
+from paddle_wizard.explain.log_text import MAX_EVIDENCE_CHARACTERS, LogText
+from paddle_wizard.explain.matching import Match, match_rules
+from paddle_wizard.explain.rulebook import rule_for
+from paddle_wizard.model.errors import Diagnosis
+from paddle_wizard.model.outcome import StageFailure, stage_name
+from paddle_wizard.model.text import _
+
+_FALLBACKS = {"error": "selftest-failed", "crash": "selftest-crashed", "hang": "selftest-timeout"}
+# The self-test's own code is sound, and it has better words of its own for a crash.
+_NOT_FOR_THE_SELFTEST = ("not-install", "warpctc-dtype", "native-crash", "cuda-error")
+
+
+def diagnose_stage(failure: StageFailure) -> Diagnosis:
+    # Native code prints the real reason, and Python then raises something vaguer, or nothing.
+    log = LogText(f"{failure.output}\n{failure.error}")
+    match = _best_match(failure, log)
+    if match:
+        found = match.diagnosis(facts_in(log))
+    else:
+        rule = rule_for(failure.cause or "") or rule_for(_FALLBACKS[failure.kind])
+        assert rule is not None
+        found = rule.diagnosis(facts_in(log), ())
+    error, output = _lines(failure.error), _lines(failure.output)
+    last_words = error[-3:] if failure.kind == "error" else [*output[-6:], *error]
+    return replace(
+        found,
+        why=_('{why} It showed in the stage "{stage}".', why=found.why, stage=stage_name(failure.stage)),
+        evidence=tuple(dict.fromkeys([*found.evidence, *last_words])),
+        severity="error",
+    )
+
+
+def _best_match(failure: StageFailure, log: LogText) -> Match | None:
+    matches = [m for m in match_rules(log) if m.is_failure and m.rule.cause not in _NOT_FOR_THE_SELFTEST]
+    if failure.cause or failure.kind == "hang":
+        # Up to 3.0, a build without code for the card only prints a warning, and then returns zeros.
+        wanted = "gpu-arch-unsupported" if failure.cause == "wrong-results" else failure.cause
+        matches = [match for match in matches if match.rule.cause == wanted]
+    return matches[0] if matches else None
+
+
+def _lines(text: str) -> list[str]:
+    return [" ".join(line.split())[:MAX_EVIDENCE_CHARACTERS] for line in text.splitlines() if line.strip(" -^~")]

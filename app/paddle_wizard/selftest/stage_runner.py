@@ -1,0 +1,124 @@
+"""Runs stages of the self-test in the environment's own Python, and carries on after a native crash."""
+
+import contextlib
+import re
+import signal
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from paddle_wizard.model.outcome import Stage, StageFailure, StageProgress, stage_name
+from paddle_wizard.model.packages import Environment
+from paddle_wizard.model.plan import Device
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.text import _
+from paddle_wizard.system.ascii_folder import ascii_temporary_folder
+from paddle_wizard.system.probe_runner import Record, run_probe
+from paddle_wizard.system.process import Finished, Variables
+
+# Every process starts with these.
+SET_UP = ("import", "device")
+
+_WINDOWS_EXIT_CODES = {
+    0xC0000005: "access violation",
+    0xC000001D: "illegal instruction",
+    0xC0000135: "DLL not found",
+    0xC0000409: "aborted",
+}
+_NO_NETWORK = {"PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK": "True", "NO_ALBUMENTATIONS_UPDATE": "1", "HF_HUB_OFFLINE": "1"}
+_ZLIB_CLASH = re.compile(r"^\d+ +(inflateReset2|deflateReset)", re.MULTILINE)
+
+
+class StageRunner:
+    """What has been learnt is kept by the GPU's number and the stage's id."""
+
+    def __init__(
+        self, environment: Environment, device: Device, variables: Variables, seconds: float, monitor: Monitor
+    ) -> None:
+        self._environment, self._device, self._variables = environment, device, variables
+        self._seconds, self._monitor = seconds, monitor
+        self._work_arounds: list[str] = []
+        self.stages: dict[tuple[int, str], Stage] = {}
+        self.facts: dict[tuple[int, str], dict[str, Any]] = defaultdict(dict)
+        self.failures: list[StageFailure] = []
+
+    def announce(self, name: str) -> None:
+        self._monitor.check()
+        self._monitor.report(StageProgress(_("Testing Paddle"), stage_name(name), stages=tuple(self.stages.values())))
+
+    def note(self, name: str, gpu: int, seconds: float, failure: StageFailure | None) -> None:
+        self.stages[gpu, name] = Stage(name, "failed" if failure else "passed", seconds, gpu)
+        self.failures += [failure] if failure else []
+
+    def run(self, names: Sequence[str], gpu: int = 0) -> None:
+        remaining = list(names)
+        while remaining:
+            ended_in, finished = self._run_once(remaining, gpu)
+            if ended_in is None:
+                return
+            output = f"{finished.stdout}\n{finished.stderr}"
+            if finished.code is None:
+                # Each further hang would cost the user the whole time limit again.
+                failure = StageFailure(ended_in, "hang", None, f"no answer in {self._seconds:g} s", output, gpu)
+                self.note(ended_in, gpu, self._seconds, failure)
+                return
+            error = describe_exit(finished.code)
+            if (clash := _ZLIB_CLASH.search(output)) and not self._work_arounds:
+                self._work_arounds.append("zlib-first")
+                self.failures.append(
+                    StageFailure(ended_in, "crash", "zlib-segfault", error, clash[0], gpu, warning=True)
+                )
+            else:
+                self.note(ended_in, gpu, 0.0, StageFailure(ended_in, "crash", None, error, output, gpu))
+                if ended_in == "import":
+                    return
+            untried = [name for name in remaining[remaining.index(ended_in) :] if (gpu, name) not in self.stages]
+            set_up = [name for name in SET_UP if name in remaining and name not in untried and self._passed(name, gpu)]
+            remaining = [*set_up, *untried] if untried else []
+
+    def _passed(self, name: str, gpu: int) -> bool:
+        return (gpu, name) in self.stages and self.stages[gpu, name].status == "passed"
+
+    def _run_once(self, names: Sequence[str], gpu: int) -> tuple[str | None, Finished]:
+        """The stage that was running if the process ended early, and how it ended."""
+        running: str | None = names[0]
+        failed: list[Record] = []
+
+        def take(record: Record) -> None:
+            nonlocal running
+            name, status = record["stage"], record.get("status")
+            if status is None:
+                self.facts[gpu, name].update(record["facts"])
+            elif status == "started":
+                running = name
+                self.announce(name)
+            elif status == "finished":
+                running = None
+            else:
+                self.stages[gpu, name] = Stage(name, status, record["seconds"], gpu)
+                failed.extend([record] if status == "failed" else [])
+
+        # Bytecode makes the user's first import quick, but a test alone must leave an environment unchanged.
+        flags = [] if self._environment.kind == "new" else ["-B"]
+        with ascii_temporary_folder() as folder:
+            variables = {**_NO_NETWORK, "PADDLE_PDX_CACHE_HOME": folder, "PYTHONIOENCODING": "utf-8", **self._variables}
+            _records, finished = run_probe(
+                "selftest",
+                self._monitor,
+                seconds=self._seconds,
+                python=[self._environment.python, *flags, "-X", "faulthandler"],
+                arguments=[folder, self._device, str(gpu), *self._work_arounds, *names],
+                variables=variables,
+                on_record=take,
+            )
+        output = f"{finished.stdout}\n{finished.stderr}"
+        self.failures += [StageFailure(r["stage"], "error", r["cause"], r["error"], output, gpu) for r in failed]
+        return running, finished
+
+
+def describe_exit(code: int) -> str:
+    if meaning := _WINDOWS_EXIT_CODES.get(code & 0xFFFFFFFF):
+        return f"exit code 0x{code & 0xFFFFFFFF:08X} ({meaning})"
+    with contextlib.suppress(ValueError):
+        return f"ended by {signal.Signals(-code).name}"
+    return f"exit code {code}"

@@ -1,1 +1,0 @@
-"""Explains logs and failures, examines environments, and writes support reports."""

@@ -1,0 +1,1 @@
+"""A machine and a plan in plain words, for both front ends."""

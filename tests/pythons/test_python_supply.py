@@ -1,0 +1,100 @@
+"""A computer without a suitable Python gets one."""
+
+import io
+import json
+import subprocess
+import tarfile
+from pathlib import Path
+from urllib.parse import unquote
+
+import pytest
+from msgspec.structs import replace
+from uv import find_uv_bin
+
+from paddle_wizard.install.install_job import carry_out
+from paddle_wizard.install.prepare import prepare
+from paddle_wizard.install.request import Request
+from paddle_wizard.model.errors import Failure
+from paddle_wizard.model.machine import Interpreter
+from paddle_wizard.model.outcome import PlanBlocked
+from paddle_wizard.model.plan import Choices
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.python_builds import MANAGED, python_builds
+from paddle_wizard.model.sources import Sources
+from paddle_wizard.packages.cache import Cache
+from paddle_wizard.planning.catalog import load_catalog
+from paddle_wizard.pythons.python_archive import install_python
+from paddle_wizard.pythons.python_search import detect_pythons
+from paddle_wizard.workflow.machine_survey import plan_for
+from tests.helpers.machines import machine
+from tests.helpers.wizard import install, run_in, wizard
+
+
+def packed(**members):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(content), 0o755
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def test_with_no_python_at_all_one_is_fetched_past_a_dead_and_a_lying_host(tmp_path, home, index, python_mirror, serve):
+    offer, liar = python_mirror(), serve()
+    liar.missing = packed(**{"python/bin/python3": b"evil"})
+    sources = Sources((index.url,), python_hosts=("http://127.0.0.1:9", liar.url, offer.server.url))
+    request, cache, bare = Request(tmp_path / "env", Choices(), sources), Cache(home / "cache"), machine(pythons=[])
+
+    with pytest.raises(PlanBlocked):
+        prepare(replace(request, sources=Sources((index.url,))), bare, cache, Monitor())
+    assert carry_out(prepare(request, bare, cache, Monitor()), cache, Monitor()).selftest.verdict == "cpu-verified"
+    assert liar.requests
+
+    cache.clean(Monitor())
+    kept = home / "pythons" / f"cpython-{offer.version}"
+    assert Path(run_in(tmp_path / "env", "import os; print(os.__file__)")).is_relative_to(kept)
+    assert [Path(p.path).parents[1] for p in detect_pythons(Monitor()) if p.found_by == MANAGED] == [kept]
+
+
+def test_the_command_line_refuses_an_archive_with_another_hash(tmp_path, home, index, python_mirror):
+    offer = python_mirror(packed(**{"python/bin/python3": b"the pinned one"}))
+    offer.server.routes[offer.paths["linux"]] = packed(**{"python/bin/python3": b"another"})
+    result = install(tmp_path / "env", index, "--python", offer.version, "--python-mirror", offer.server.url)
+
+    assert result.summary == (1, "failed", "corrupt-download")
+    assert "--python-mirror" in result.json["diagnoses"][0]["fixes"][-1]
+    assert not (home / "pythons").exists()
+    assert install(tmp_path / "env", index, "--python", offer.version).summary == (3, "blocked", "no-wheel-for-python")
+    assert wizard("plan", "--python", offer.version, "--json").code == 0
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"\x1f\x8b broken", packed(**{"python/bin/python3": b"no program"}), packed(**{"../../../../escaped": b""})],
+    ids=["no archive", "no Python", "reaches outside"],
+)
+def test_a_bad_archive_leaves_nothing(tmp_path, home, content):
+    (tmp_path / "python.tar.gz").write_bytes(content)
+    with pytest.raises(Failure, match="could not be set up"):
+        install_python(tmp_path / "python.tar.gz", "some", Monitor())
+    assert [path.name for path in home.rglob("*") if path.name not in ("pythons", ".lock")] == []
+
+
+def test_an_installed_python_that_suits_is_preferred_to_a_download():
+    def chosen(*versions):
+        found = tuple(Interpreter(f"/usr/bin/python{version}", version) for version in versions)
+        return plan_for(replace(machine(), pythons=found), Choices(), Monitor()).selection
+
+    assert chosen("3.9.1").interpreter.path == "/usr/bin/python3.9.1"
+    assert chosen("3.14.0").python == chosen().python == load_catalog().table.preference.pythons[0]
+
+
+@pytest.mark.parametrize("platform", ["windows-x86_64", "linux-x86_64", "linux-arm64", "macos-arm64", "macos-x86_64"])
+def test_the_pins_are_files_that_uv_lists(platform):
+    command = [find_uv_bin(), "python", "list", "--offline", "--only-downloads", "--output-format=json"]
+    listed = json.loads(subprocess.check_output([*command, "--all-platforms", "--all-arches", "--all-versions"]))
+    builds = python_builds(platform)
+
+    assert {build.file for build in builds} <= {unquote(entry["url"]).partition("/download/")[2] for entry in listed}
+    assert {build.version.rpartition(".")[0] for build in builds} >= set(load_catalog().table.preference.pythons)

@@ -1,0 +1,89 @@
+"""The kernel that runs through the driver alone."""
+
+import subprocess
+import zipfile
+
+import pytest
+
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.resources import resource
+from paddle_wizard.selftest.driver_kernel import run_kernel
+from tests.helpers.wheels import paddle_wheel
+from tests.helpers.wizard import install, wizard
+
+
+@pytest.mark.parametrize(
+    ("package", "version", "targets"),
+    [("nvidia-cuda-nvcc-cu11", "11.8.89", (35, 50, 61, 75, 86, 90)), ("nvidia-cuda-nvcc-cu12", "12.9.86", (50, 120))],
+)
+def test_the_ptx_assembles_for_old_and_new_cards(tmp_path, fetch_real, package, version, targets):
+    with zipfile.ZipFile(fetch_real(package, version)) as wheel:
+        (ptxas := tmp_path / "ptxas").write_bytes(wheel.read("nvidia/cuda_nvcc/bin/ptxas"))
+    ptxas.chmod(0o755)
+    for target in targets:
+        subprocess.run([ptxas, f"-arch=sm_{target}", resource("add_vectors.ptx"), "-o", tmp_path / "out"], check=True)
+        assert b"add_vectors" in (tmp_path / "out").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("mood", "cause", "words"),
+    [
+        ("zeros", "driver-fault", "1000 of 1000 sums are wrong"),
+        ("crash", "driver-fault", "exit code -6"),
+        ("35", "driver-too-old", "cuInit: CUDA error(35)"),
+        ("100", "no-gpu-visible", "(100)"),
+        ("803", "driver-mismatch", "(803)"),
+        ("804", "driver-mismatch", "(804)"),
+        ("999", "driver-fault", "(999)"),
+    ],
+)
+def test_a_bad_driver_is_named(standin_driver, mood, cause, words):
+    failure = run_kernel(Monitor(), {"LD_LIBRARY_PATH": str(standin_driver), "STANDIN_DRIVER": mood})
+    assert failure.cause == cause
+    assert words in failure.error
+
+
+def test_a_sound_driver_passes(standin_driver):
+    assert run_kernel(Monitor(), {"LD_LIBRARY_PATH": str(standin_driver)}) is None
+
+
+@pytest.fixture
+def gpu_install(tmp_path, bare_index, standin_driver, standin_drivers):
+    bare_index.publish(paddle_wheel("3.3.1", "12.6", [86]))
+
+    def run(*options, **variables):
+        libraries = f"{standin_driver}:{standin_drivers['nvml']}"
+        return install(tmp_path / "env", bare_index, *options, env={"LD_LIBRARY_PATH": libraries, **variables})
+
+    return run
+
+
+def kernel_check(result):
+    return next(check["level"] for check in result.json["checks"] if check["id"] == "kernel")
+
+
+def test_a_broken_driver_stops_the_install_before_any_request(gpu_install, bare_index):
+    assert gpu_install(STANDIN_DRIVER="803").summary == (3, "blocked", "driver-mismatch")
+    assert bare_index.requests == []
+    assert kernel_check(gpu_install("--force", STANDIN_DRIVER="803")) == "warning"
+
+
+def test_an_unexpected_failure_neither_blocks_nor_fails_the_verdict(gpu_install):
+    result = gpu_install(STANDIN_DRIVER="crash")
+
+    assert (result.summary, kernel_check(result)) == ((0, "ok", "gpu-verified"), "warning")
+    assert ("driver-fault", "warning") in [(d["cause"], d["severity"]) for d in result.json["diagnoses"]]
+
+
+def test_each_gpu_is_tested_and_the_first_decides(tmp_path, gpu_install):
+    result = gpu_install(STANDIN_PADDLE="second-gpu-bad")
+    stages = {(stage["gpu"], stage["id"]): stage["status"] for stage in result.json["selftest"]["stages"]}
+
+    assert (result.summary, kernel_check(result)) == ((0, "ok", "gpu-verified"), "ok")
+    assert (stages[0, "driver"], stages[0, "matmul"], stages[1, "matmul"]) == ("passed", "passed", "failed")
+    assert any(d["cause"] == "wrong-results" and d["title"].startswith("GPU 1") for d in result.json["diagnoses"])
+    assert result.json["selftest"]["speedup"] > 0
+
+    chosen = wizard("test", "--env", tmp_path / "env", "--gpu", "1", "--json", env={"STANDIN_PADDLE": "two-gpus"})
+    assert chosen.json["selftest"]["device"] == "stand-in 1"
+    assert {stage["gpu"] for stage in chosen.json["selftest"]["stages"]} == {0}
