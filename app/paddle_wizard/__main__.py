@@ -10,7 +10,6 @@ if os.environ.get("PYTHONPATH"):
     sys.path.sort(key=set(map(os.path.abspath, os.environ["PYTHONPATH"].split(os.pathsep))).__contains__)
 
 import contextlib
-import gc
 import io
 from typing import TYPE_CHECKING
 
@@ -19,11 +18,8 @@ from paddle_wizard.system.probe_runner import FROZEN_PROBE_FLAG, probe_path
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from paddle_wizard.install.request import Request
+    from paddle_wizard.install.install_request import Request
     from paddle_wizard.model.outcome import Outcome
-
-# Python's own 700 slows the start, and soon leads to a full collection, which stalls the window.
-OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def _open_window(request: "Request", log_file: "Path | None") -> "Outcome":
@@ -56,7 +52,6 @@ def _run_without_console(arguments: list[str]) -> int:
 
 
 def main() -> int:
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if getattr(sys, "frozen", False) and sys.argv[1:2] == [FROZEN_PROBE_FLAG]:
         import runpy
 
@@ -68,7 +63,6 @@ def main() -> int:
     from paddle_wizard.cli.console import drop_unread_output
     from paddle_wizard.cli.main import run
 
-    gc.freeze()  # Spares a walk through every module at the end.
     try:
         return run(sys.argv[1:], _open_window)
     finally:

@@ -3,7 +3,6 @@
 Usage: python -m tests.benchmarks.window_time
 """
 
-import gc
 import itertools
 import statistics
 import subprocess
@@ -15,7 +14,6 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from paddle_wizard.__main__ import OBJECTS_BETWEEN_COLLECTIONS
 from paddle_wizard.gui.theme import apply_theme
 from tests.gui.driving import open_wizard, press_main, settle
 
@@ -50,7 +48,6 @@ def seconds_to_show(code):
 
 
 def longest_stalls(folder):
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     application = QApplication([])
     apply_theme("light")
     window = open_wizard(folder / "env")

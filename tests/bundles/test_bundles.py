@@ -14,17 +14,16 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from paddle_wizard.bundles import bundle_writer
-from paddle_wizard.bundles.bundle_job import BundleRequest, described_machine, make_bundle
-from paddle_wizard.install.install_job import carry_out
-from paddle_wizard.install.prepare import prepare
-from paddle_wizard.install.request import Request
+from paddle_wizard.bundles.bundle_job import BundleJob, BundleRequest
+from paddle_wizard.bundles.other_computer import described_machine
+from paddle_wizard.install.install_job import InstallJob
+from paddle_wizard.install.install_request import Request
 from paddle_wizard.model.errors import BadInput, Blocked, Failure
 from paddle_wizard.model.outcome import PlanBlocked
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.net.source_settings import make_sources
-from paddle_wizard.packages.cache import Cache
 from paddle_wizard.system.carried import CarriedPython
 from tests.helpers.machines import GTX_1080, RTX_3060, machine, saved
 from tests.helpers.wheels import PYTHON_TAG, fat_binary, make_wheel, paddle_wheel
@@ -61,21 +60,22 @@ def make(tmp_path, index, this_python):
     def make(target=None, name="bundle", **choices):
         choices = Choices(python=this_python, **choices)
         request = BundleRequest(tmp_path / name, target or machine(), choices, Sources((index.url,)))
-        make_bundle(request, Monitor(), lambda proposal: None)
+        BundleJob().run(request, Monitor(), print, None)
         return request.output
 
     return make
 
 
 @pytest.fixture
-def review(tmp_path, this_python):
+def review(tmp_path, this_python, monkeypatch):
     """With every built-in address switched on, none of which may be contacted."""
 
     def review(folder, here=None, pythons=(this_python,), **choices):
         here = here or machine(pythons=[{"path": p.path, "version": p.version} for p in pythons])
-        sources, cache = make_sources([], None, no_mirrors=False), Cache(tmp_path / "other cache")
+        monkeypatch.setenv("PADDLE_WIZARD_HOME", str(tmp_path / "other home"))
+        sources, job = make_sources([], None, no_mirrors=False), InstallJob(here)
         request = Request(tmp_path / "env", Choices(**choices), sources, tmp_path / "profile", bundle=folder)
-        return prepare(request, here, cache, Monitor()), cache
+        return job.propose(request, Monitor()), job
 
     return review
 
@@ -104,14 +104,14 @@ def test_a_bundle_brings_its_python_and_splits_what_fat32_cannot_hold(
     monkeypatch.setattr(bundle_writer, "MAX_FILE_BYTES", 7_000_000)
     offer, folder = python_mirror(), tmp_path / "bundle"
     sources = Sources((index.url,), python_hosts=(offer.server.url,))
-    make_bundle(BundleRequest(folder, machine(), Choices(), sources), Monitor(), lambda proposal: None)
+    BundleJob().run(BundleRequest(folder, machine(), Choices(), sources), Monitor(), print, None)
     assert max(path.stat().st_size for path in folder.rglob("*")) == 7_000_000
     for path in [*folder.glob("*/*"), *folder.glob("*")]:
         path.rename(path.with_name(path.name.upper()))
     requests = len(index.requests), len(offer.server.requests)
 
-    proposal, cache = review(folder, pythons=())
-    assert carry_out(proposal, cache, Monitor()).selftest.verdict == "cpu-verified"
+    proposal, job = review(folder, pythons=())
+    assert job.apply(proposal, Monitor()).selftest.verdict == "cpu-verified"
     assert f"pythons/cpython-{offer.version}/" in (tmp_path / "env/pyvenv.cfg").read_text()
     assert (len(index.requests), len(offer.server.requests)) == requests
 
@@ -149,14 +149,14 @@ def test_a_frozen_wizard_adds_its_own_python_and_itself(tmp_path, index, make, m
     monkeypatch.setattr("paddle_wizard.pythons.python_supply.carried_python", lambda: carried)
     monkeypatch.setattr("paddle_wizard.bundles.bundle_job.portable_wizard", lambda: [program / "_internal"])
     request = BundleRequest(tmp_path / "windows", machine("windows"), Choices(), Sources((index.url,)))
-    make_bundle(request, Monitor(), lambda proposal: None)
+    BundleJob().run(request, Monitor(), print, None)
 
     assert (tmp_path / "windows/python/python.tar.gz").read_bytes() == b"carried"
     assert not (tmp_path / "windows/wizard").exists()
     assert snapshot(make() / "wizard")["_internal/link"] == snapshot(program)["_internal/python.tar.gz"]
     carried.archive.write_bytes(b"spoilt")
     with pytest.raises(Failure, match="came with Paddle Wizard is damaged"):
-        make_bundle(request, Monitor(), lambda proposal: None)
+        BundleJob().run(request, Monitor(), print, None)
 
 
 @pytest.mark.real
@@ -206,7 +206,7 @@ def test_a_bundle_that_does_not_fit_says_why(index, make, review, this_python):
     assert cause(RTX_3060, choices={"python": "3.9"}) == "python-mismatch"
     assert cause(RTX_3060, choices={"device": "cpu"}) == "version-not-on-index"
     assert cause(RTX_3060, choices={"extras": ("pandas",)}) == "version-not-on-index"
-    assert review(folder, machine("linux", RTX_3060, pythons=pythons))[0].to_download == ()
+    assert review(folder, machine("linux", RTX_3060, pythons=pythons))[0].resolution.to_download == ()
 
 
 def test_a_wheel_whose_binary_lacks_the_card_is_never_bundled(tmp_path, index, make):
@@ -219,7 +219,8 @@ def test_a_wheel_whose_binary_lacks_the_card_is_never_bundled(tmp_path, index, m
 def test_a_bundle_updates_an_existing_venv(tmp_path, index, make, review):
     index.publish(paddle_wheel("3.0.0"))
     env = make_venv(tmp_path / "env", index, "paddlepaddle==3.0.0")
-    assert carry_out(*review(make() / "manifest.json"), Monitor()).status == "ok"
+    proposal, job = review(make() / "manifest.json")
+    assert job.apply(proposal, Monitor()).status == "ok"
     assert packages_in(env)["paddlepaddle"] == "3.2.2"
 
 

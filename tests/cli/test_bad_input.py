@@ -252,7 +252,7 @@ def test_a_failure_reads_as_what_why_and_what_to_do(tmp_path):
 
 def test_a_mistyped_option_points_to_the_help_of_its_command():
     result = wizard("plan", "--devise", "gpu")
-    assert "paddle-wizard plan --help" in result.stderr
+    assert "wizard plan --help" in result.stderr
     assert "support report" not in result.stderr
 
 
@@ -261,6 +261,6 @@ def test_the_language_may_come_before_the_command_and_covers_the_systems_reasons
 
 
 def test_advice_says_how_to_call_a_wizard_that_is_not_on_path(tmp_path):
-    hint = f'In place of "paddle-wizard", type: {sys.executable} -m paddle_wizard'
-    assert hint in wizard("plan", "--devise", env={"PATH": tmp_path}).stderr
-    assert hint not in wizard("plan", "--devise", env={"PATH": Path(sys.executable).parent}).stderr
+    in_full = f"{sys.executable} -m paddle_wizard plan --help"
+    assert in_full in wizard("plan", "--devise", env={"PATH": tmp_path}).stderr
+    assert "paddle-wizard plan --help" in wizard("plan", "--devise", env={"PATH": Path(sys.executable).parent}).stderr

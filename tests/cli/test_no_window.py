@@ -23,5 +23,5 @@ def test_a_missing_library_is_named_with_its_package(tmp_path):
 
     assert result.summary == (3, "blocked", "native-library-missing")
     in_terminal, install_it = result.json["diagnoses"][0]["fixes"]
-    assert "paddle-wizard install" in in_terminal
+    assert "wizard install --env " in in_terminal
     assert "xcb" in install_it and "cursor" in install_it

@@ -9,7 +9,8 @@ import pytest
 from uv import find_uv_bin
 
 from paddle_wizard.cudnn import cuda_toolkit, placement
-from paddle_wizard.cudnn.cudnn_job import cudnn_requirement
+from paddle_wizard.cudnn.cudnn_choice import CudnnRequirement
+from paddle_wizard.environments.gpu_paddle import gpu_paddle
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.machine import CudaCopy
 from paddle_wizard.model.progress import Monitor
@@ -142,13 +143,15 @@ def test_missing_rights_give_a_command_to_copy(tmp_path, toolkit, monkeypatch):
 
     monkeypatch.setattr("pathlib.Path.mkdir", refuse)
     with pytest.raises(Blocked) as caught:
-        cuda_toolkit.require_usable(toolkit, cudnn_requirement("11.8", "8.6.0"), tmp_path / "a b", tmp_path / "c.zip")
+        cuda_toolkit.require_usable(
+            toolkit, CudnnRequirement("11.8", "8.6.0", "linux-x86_64"), tmp_path / "a b", tmp_path / "c.zip"
+        )
     command = f"sudo {sys.executable} -m paddle_wizard cudnn --env '{tmp_path}/a b' --from {tmp_path}/c.zip"
-    assert command in str(caught.value.diagnosis.fixes[-1])
+    assert command in caught.value.diagnosis.fixes[-1].command
 
 
 def test_a_toolkit_of_the_same_cuda_supplies_what_no_wheel_did(env, toolkit):
-    paddle = placement.gpu_paddle(existing_environment(env, Monitor()))
+    paddle = gpu_paddle(existing_environment(env, Monitor()))
     placed, _stale = placement.files_from_wheels(paddle, [CudaCopy(str(toolkit), "11.8.0")])
 
     assert {"libcublas.so", "libcublas.so.11", "libcudnn.so"} <= {file.target.name for file in placed}

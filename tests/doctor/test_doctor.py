@@ -196,7 +196,7 @@ def test_missing_cudnn_is_named_even_when_paddle_does_not_load(gpu_env, doctor):
     result = doctor()
     assert found(result, "error") == ["damaged-install", "cudnn-missing"]
     assert result.json["diagnoses"][0]["fixes"] == [
-        f"Let the wizard repair it: paddle-wizard doctor --env {gpu_env} --fix"
+        f"Let the wizard repair it. paddle-wizard doctor --env {gpu_env} --fix"
     ]
 
 

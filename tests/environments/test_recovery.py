@@ -13,14 +13,12 @@ import pytest
 
 from paddle_wizard.environments.recovery import recover
 from paddle_wizard.environments.transaction import transaction
-from paddle_wizard.install.install_job import carry_out
-from paddle_wizard.install.prepare import prepare
-from paddle_wizard.install.request import Request
+from paddle_wizard.install.install_job import InstallJob
+from paddle_wizard.install.install_request import Request
 from paddle_wizard.model.errors import Blocked, Failure
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
-from paddle_wizard.packages.cache import Cache
 from paddle_wizard.system import files
 from paddle_wizard.system.ownership import fingerprints_of
 from paddle_wizard.workflow import housekeeping
@@ -82,11 +80,11 @@ def replace_paddle(tmp_path, index, home, numpy_wheel):
         part.rename(tmp_path / "outside" / part.name)
     (site_packages(env) / "outside.pth").write_text(str(tmp_path / "outside"))
     subprocess.run([env / "bin/python", "-c", "import numpy.random"], check=True)
-    request, cache = Request(env, Choices("cpu", "3.2.1"), Sources((index.url,))), Cache(home / "cache")
-    proposal = prepare(request, machine(), cache, Monitor())
+    request, job = Request(env, Choices("cpu", "3.2.1"), Sources((index.url,))), InstallJob(machine())
+    proposal = job.propose(request, Monitor())
 
     def run():
-        assert carry_out(proposal, cache, Monitor()).selftest.verdict == "cpu-verified"
+        assert job.apply(proposal, Monitor()).selftest.verdict == "cpu-verified"
 
     return env, run
 

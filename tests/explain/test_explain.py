@@ -12,6 +12,7 @@ from paddle_wizard.explain.explainer import explain
 from paddle_wizard.explain.log_input import decode_log
 from paddle_wizard.explain.log_text import MAX_EVIDENCE_CHARACTERS
 from tests.helpers import machines
+from tests.helpers.advice import as_printed
 from tests.helpers.sample_logs import LOGS, not_loaded
 
 TRAINING = "".join(f"[2025/01/01] ppocr INFO: epoch: [{n}/500], lr: 0.001, loss: 0.{n}\n" for n in range(150))
@@ -99,7 +100,7 @@ def test_an_unknown_error_is_admitted_with_an_offer_of_the_report(command):
     result = command("explain", "-", typed=b"RuntimeError: the moon is wrong")
     assert result.code == 0
     assert "does not recognise" in result.stdout
-    assert "paddle-wizard report" in result.stdout
+    assert " report --output report.zip" in result.stdout
 
 
 @pytest.mark.parametrize(
@@ -132,8 +133,9 @@ def test_a_log_past_the_limit_is_refused(command, tmp_path, monkeypatch):
 
 def test_a_fix_that_names_the_cpu_build_says_what_would_use_the_gpu():
     (found,) = explain("CUDA error: invalid device function", machines.machine("linux", ("Tesla K80", "3.7"))).diagnoses
-    assert "--variant cpu" in str(found.fixes[0])
-    assert "The GPU will not be used" in str(found.fixes[-1])
+    assert "--variant cpu" in as_printed(found.fixes[0])
+    assert "The GPU will not be used" in str(found.fixes[-2])
+    assert "--variant cu102" in as_printed(found.fixes[-1])
 
 
 def test_the_line_that_shows_the_cause_is_not_called_harmless():
@@ -148,10 +150,10 @@ def test_the_line_that_shows_the_cause_is_not_called_harmless():
 
 def test_an_error_that_only_windows_has_is_not_planned_for_this_linux():
     (found,) = explain("Invalid enum backend type `63`", this_computer=lambda: machines.machine("linux")).diagnoses
-    assert "--variant" not in str(found.fixes)
+    assert "--variant" not in as_printed(*found.fixes)
 
 
 def test_a_bare_data_type_error_gives_the_types_for_ctc_loss():
     (found,) = explain("The type of data we are trying to retrieve does not match").diagnoses
     assert found.cause == "not-install"
-    assert "int32 labels" in str(found.fixes)
+    assert "int32 labels" in as_printed(*found.fixes)

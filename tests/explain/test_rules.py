@@ -15,6 +15,7 @@ from paddle_wizard.model.outcome import StageFailure
 from paddle_wizard.model.text import _
 from paddle_wizard.selftest.stage_diagnosis import diagnose_stage
 from tests.helpers import machines
+from tests.helpers.advice import as_printed
 from tests.helpers.sample_logs import CCACHE, CUDNN_WARNING, LOGS, NONE_FOUND, SHAPE, not_loaded, note, traceback
 
 FACTS = {"build", "command", "capability", "architectures", "driver_cuda", "build_cuda", "cudnn", "host"}
@@ -126,12 +127,12 @@ def test_the_answer_names_what_the_log_holds():
 @pytest.mark.parametrize(("gpu", "variant"), [(machines.GTX_1080, "cu118"), (machines.RTX_5070, "cu129")])
 def test_the_fix_names_the_build_for_the_machine(gpu, variant):
     (found,) = explain("no kernel image is available", machines.machine("windows", gpu)).diagnoses
-    assert f"--paddle 3.3.1 --variant {variant}" in str(found.fixes[0])
+    assert f"--paddle 3.3.1 --variant {variant}" in as_printed(found.fixes[0])
 
 
 def test_a_log_from_another_computer_is_not_answered_with_this_ones_build():
     def fix(log, *gpus):
-        return str(explain(log, None, lambda: machines.machine("linux", *gpus)).diagnoses[0].fixes[0])
+        return as_printed(explain(log, None, lambda: machines.machine("linux", *gpus)).diagnoses[0].fixes[0])
 
     error = "CUDA error: no kernel image is available"
     assert "cu129" in fix(error, machines.RTX_5070)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from paddle_wizard.gui.pages.page import MAIN_BUTTONS
 from paddle_wizard.gui.wizard import Wizard
-from paddle_wizard.install.request import Request
+from paddle_wizard.install.install_request import Request
 from paddle_wizard.net.source_settings import make_sources
 from paddle_wizard.planning.choices import parse_choices
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QPlainTextEdit, QTreeWidget
 from paddle_wizard.gui.dialogs.doctor_dialog import DoctorDialog
 from paddle_wizard.gui.dialogs.explain_dialog import ExplainDialog
 from paddle_wizard.gui.dialogs.report_dialog import ReportDialog
-from paddle_wizard.install.request import Request
+from paddle_wizard.install.install_request import Request
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.net.source_settings import make_sources
 from paddle_wizard.report.report_job import ReportInput

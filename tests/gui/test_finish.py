@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QWidget
 from paddle_wizard.gui import theme
 from paddle_wizard.gui.marks import Mark
 from paddle_wizard.gui.translation import switch_language
-from paddle_wizard.install.request import Request
+from paddle_wizard.install.install_request import Request
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.system.folders import suggested_environment

@@ -143,6 +143,9 @@ def stuck(window, index, monkeypatch):
 
 
 def test_enter_and_escape_never_cancel_and_cancel_puts_everything_back(stuck, tmp_path):
+    marks = [view.mark for view in stuck.install.steps.findChildren(MarkView)]
+    assert marks == [Mark.GOOD, Mark.GOOD, Mark.GOOD, Mark.CURRENT]
+    assert 0 < stuck.install.steps.bar.value() < stuck.install.steps.bar.maximum()
     cancel = stuck.button(Button.CancelButton)
     cancel.setFocus()
     for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):

@@ -9,7 +9,7 @@ from paddle_wizard.gui.dialogs.bundle_dialog import BundleDialog
 from paddle_wizard.gui.dialogs.offline_dialog import OfflineDialog
 from paddle_wizard.gui.dialogs.storage_dialog import StorageDialog
 from paddle_wizard.gui.source_switcher import SourceSwitcher
-from paddle_wizard.install.request import Request
+from paddle_wizard.install.install_request import Request
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.sources import Sources
 from tests.gui.driving import button_named, shown_text, unnamed_controls, wait_until

@@ -6,6 +6,7 @@ from paddle_wizard.detect.profile import parse_profile
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.choices import parse_choices
 from paddle_wizard.planning.planner import make_plan
+from paddle_wizard.planning.planning_context import planning_context
 
 RTX_3060 = ("NVIDIA GeForce RTX 3060", "8.6")
 GTX_1080 = ("NVIDIA GeForce GTX 1080", "6.1")
@@ -32,8 +33,8 @@ def pythons(*versions):
     return [{"path": f"/opt/python{version}/bin/python", "version": version} for version in versions]
 
 
-def plan(computer, wheels=None, **choices):
-    return make_plan(computer, parse_choices(**choices), load_catalog(), wheels)
+def plan(computer, wheels=None, installed=None, **choices):
+    return make_plan(planning_context(computer, parse_choices(**choices), load_catalog(), wheels, installed=installed))
 
 
 def saved(folder, *arguments, **options):

@@ -215,7 +215,7 @@ def test_stopping_during_the_self_test_puts_everything_back(tmp_path, index, sto
     assert snapshot(env) == before
 
 
-def test_the_next_run_undoes_a_killed_install(tmp_path, index):
+def test_the_next_run_finishes_an_install_that_was_killed_in_its_self_test(tmp_path, index):
     env = make_venv(tmp_path / "env", index, "setuptools")
     before = snapshot(env)
     process = start("install", *install_options(env, index), "--yes")
@@ -224,6 +224,8 @@ def test_the_next_run_undoes_a_killed_install(tmp_path, index):
     finish(process)
 
     assert "interrupted" in wizard("install", *install_options(env, index), typed="n\n").stdout
+    assert packages_in(env)["paddlepaddle"] == "3.2.2"
+    assert wizard("undo", "--env", env, "--yes").code == 0
     assert snapshot(env) == before
 
 

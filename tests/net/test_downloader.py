@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from paddle_wizard.model.errors import Cancelled
-from paddle_wizard.model.packages import WheelFile
+from paddle_wizard.model.packages import Artifact
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message
@@ -55,7 +55,7 @@ def source(serve):
 def get(tmp_path):
     def get(*servers, mirrors=(), hashed=True, size=SIZE, monitor=None, **settings):
         urls = tuple(server.url + PATH for server in servers)
-        wheel = WheelFile("big", "1.0", BIG.filename, urls, size, BIG.sha256 if hashed else None, hashed)
+        wheel = Artifact(BIG.filename, urls, size, BIG.sha256 if hashed else None, hashed)
         sources = Sources(mirrors=tuple(mirror.url for mirror in mirrors), **settings)
         with contextlib.closing(Http(monitor or Monitor(), sources)) as http:
             return Cache(tmp_path).fetch(wheel, http, Transfer(http.monitor, Message(""), size)).path.read_bytes()
@@ -88,8 +88,7 @@ def test_eight_connections_in_all_and_no_byte_twice(tmp_path, source):
     server, wheels = source(rate=1_000_000), [BIG, *(noisy(n, 60_000, f"small{n}") for n in range(10))]
     server.publish(*wheels[1:])
     files = [
-        WheelFile(w.name, "1.0", w.filename, (f"{server.url}/files/{w.filename}",), len(w.content), w.sha256, True)
-        for w in wheels
+        Artifact(w.filename, (f"{server.url}/files/{w.filename}",), len(w.content), w.sha256, True) for w in wheels
     ]
     reports, total = [], sum(len(wheel.content) for wheel in wheels)
     monitor = Monitor(reports.append)
@@ -359,7 +358,7 @@ def test_two_wizards_download_a_file_once(source, get):
 
 def test_a_name_that_would_leave_the_cache_is_refused_unfetched(tmp_path, source):
     server = source()
-    wheel = WheelFile("big", "1.0", BIG.filename, (server.url + PATH,), SIZE, BIG.sha256, True)
+    wheel = Artifact(BIG.filename, (server.url + PATH,), SIZE, BIG.sha256, True)
     with pytest.raises(CorruptDownload, match="impossible name"):
         Cache(tmp_path).fetch(replace(wheel, filename="../x.whl"), Http(Monitor()), Transfer(Monitor(), Message(""), 1))
     assert server.requests == []

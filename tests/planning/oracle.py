@@ -47,7 +47,7 @@ def faults(machine, selection):
     release, glibc = parts(build.version), parts(machine.os.glibc or "0")
     oldest, newest = python_range(build)
     found = {
-        "no wheel for this Python": not oldest <= parts(selection.python)[1] <= newest,
+        "no wheel for this Python": not oldest <= parts(selection.python.series)[1] <= newest,
         "needs AVX": machine.cpu.arch == "x86_64" and "avx" not in features and "noavx" not in (build.folder or ""),
         "needs LZCNT": system == "windows" and release < (2, 5) and "lzcnt" not in features,
         "glibc too old": system == "linux" and glibc < ((2, 28) if release >= (3,) else (2, 17)),

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from paddle_wizard.cli.as_text import plan_lines
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.packages import WheelFacts
+from tests.helpers.advice import as_printed
 from tests.helpers.machines import GTX_1080, RTX_3060, RTX_5070, machine, plan, pythons
 
 K80, GTX_960 = ("Tesla K80", "3.7"), ("GeForce GTX 960", "5.2")
@@ -18,7 +19,7 @@ def chosen(result):
 
 
 def said(result):
-    return " ".join(str(text) for check in result.checks for text in (check.message, *check.fixes))
+    return as_printed(*(text for check in result.checks for text in (check.message, *check.fixes)))
 
 
 def causes(result):
@@ -137,7 +138,11 @@ def test_asking_for_2_3_2_does_not_give_the_cuda_10_file():
 
 def test_without_avx_only_the_old_special_build_runs():
     result = plan(machine("linux", features=[]))
-    assert (chosen(result), result.selection.build.edition, result.selection.python) == ("2.4.2 cpu", "noavx", "3.8")
+    assert (chosen(result), result.selection.build.edition, result.selection.python.series) == (
+        "2.4.2 cpu",
+        "noavx",
+        "3.8",
+    )
     assert "AVX" in said(result)
 
 

@@ -4,7 +4,10 @@ import re
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import asdict
 
+from paddle_wizard.model.advice import as_fix
+from paddle_wizard.planning.choices import parse_choices
 from tests.helpers.machines import GTX_1080, MODERN_CPU, RTX_3060, RTX_5070, machine, plan, pythons
 from tests.planning import oracle
 
@@ -103,7 +106,7 @@ def test_explicit_choices_are_met_or_the_plan_is_blocked(context):
     if selection := plan(computer, **choices).selection:
         assert f"{selection.build.version}.".startswith(f"{choices['paddle']}." if choices["paddle"] else "")
         assert choices["variant"] in (None, selection.build.variant)
-        assert choices["python"] in (None, selection.python)
+        assert choices["python"] in (None, selection.python.series)
         assert choices["device"] in ("auto", "cpu" if selection.build.variant == "cpu" else "gpu")
         assert choices["gpu"] is None or selection.card.index == choices["gpu"]
 
@@ -125,11 +128,10 @@ def test_a_fall_back_to_the_cpu_says_why(context):
 @given(situations())
 def test_the_build_that_a_plan_offers_instead_really_plans(context):
     computer, choices = context
-    fixes = [str(fix) for check in plan(computer, **choices).checks for fix in check.fixes]
-    for offer in (fix for fix in fixes if "--paddle" in fix and "--variant" in fix):
-        options = dict(re.findall(r"--(\w+) (\S+)", offer))
-        gpu = None if options["variant"] == "cpu" else int(options["gpu"]) if "gpu" in options else choices["gpu"]
-        selection = plan(computer, **{**choices, **options, "device": "auto", "gpu": gpu}).selection
+    fixes = [as_fix(fix) for check in plan(computer, **choices).checks for fix in check.fixes]
+    for offer in (fix for fix in fixes if fix.action and "variant" in fix.action.choices):
+        options = offer.action.choices
+        selection = plan(computer, **asdict(parse_choices(**choices).changed(**options))).selection
         assert selection, offer
         assert (selection.build.version, selection.build.variant) == (options["paddle"], options["variant"])
         assert oracle.faults(computer, selection) == []

@@ -1,9 +1,6 @@
 import pytest
-from msgspec.structs import replace
 
-from paddle_wizard.planning.catalog import load_catalog
-from paddle_wizard.planning.choices import parse_choices
-from paddle_wizard.planning.planner import make_plan
+from paddle_wizard.model.plan import Installed
 from tests.helpers.machines import RTX_3060, RTX_5070, machine, plan
 
 
@@ -56,12 +53,11 @@ def test_toolkits_that_cannot_share_an_environment_are_blocked(extras):
 
 def test_two_wishes_for_one_toolkit_are_taken_together():
     selection = plan(machine("linux"), extras=["paddleocr", "paddleocr==2.7.0.3"]).selection
-    assert (selection.build.version, selection.python) == ("2.6.2", "3.10")
+    assert (selection.build.version, selection.python.series) == ("2.6.2", "3.10")
 
 
 def test_a_toolkit_already_in_the_environment_steers_the_release():
-    choices = replace(parse_choices(), installed=("paddleocr==2.9.1", "numpy==1.26.4"))
-    selection = make_plan(machine("linux"), choices, load_catalog()).selection
+    selection = plan(machine("linux"), installed=Installed(toolkits=("paddleocr==2.9.1", "numpy==1.26.4"))).selection
     assert selection.build.version == "2.6.2"
     assert not any("paddleocr" in line for line in selection.requirements)
 

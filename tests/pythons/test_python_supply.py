@@ -11,9 +11,10 @@ import pytest
 from msgspec.structs import replace
 from uv import find_uv_bin
 
-from paddle_wizard.install.install_job import carry_out
-from paddle_wizard.install.prepare import prepare
-from paddle_wizard.install.request import Request
+from paddle_wizard.explain.explainer import explain
+from paddle_wizard.install.install_job import InstallJob
+from paddle_wizard.install.install_request import Request
+from paddle_wizard.install.plan_only import plan_for
 from paddle_wizard.model.errors import Failure
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.outcome import PlanBlocked
@@ -21,12 +22,12 @@ from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.python_builds import MANAGED, python_builds
 from paddle_wizard.model.sources import Sources
-from paddle_wizard.packages.cache import Cache
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.pythons.python_archive import install_python
 from paddle_wizard.pythons.python_search import detect_pythons
-from paddle_wizard.workflow.machine_survey import plan_for
-from tests.helpers.machines import machine
+from paddle_wizard.views.chain import chain
+from tests.helpers.advice import as_printed
+from tests.helpers.machines import RTX_5070, machine
 from tests.helpers.wizard import install, run_in, wizard
 
 
@@ -44,14 +45,14 @@ def test_with_no_python_at_all_one_is_fetched_past_a_dead_and_a_lying_host(tmp_p
     offer, liar = python_mirror(), serve()
     liar.missing = packed(**{"python/bin/python3": b"evil"})
     sources = Sources((index.url,), python_hosts=("http://127.0.0.1:9", liar.url, offer.server.url))
-    request, cache, bare = Request(tmp_path / "env", Choices(), sources), Cache(home / "cache"), machine(pythons=[])
+    request, job = Request(tmp_path / "env", Choices(), sources), InstallJob(machine(pythons=[]))
 
     with pytest.raises(PlanBlocked):
-        prepare(replace(request, sources=Sources((index.url,))), bare, cache, Monitor())
-    assert carry_out(prepare(request, bare, cache, Monitor()), cache, Monitor()).selftest.verdict == "cpu-verified"
+        job.propose(replace(request, sources=Sources((index.url,))), Monitor())
+    assert job.run(request, Monitor(), print, None).selftest.verdict == "cpu-verified"
     assert liar.requests
 
-    cache.clean(Monitor())
+    job.cache.clean(Monitor())
     kept = home / "pythons" / f"cpython-{offer.version}"
     assert Path(run_in(tmp_path / "env", "import os; print(os.__file__)")).is_relative_to(kept)
     assert [Path(p.path).parents[1] for p in detect_pythons(Monitor()) if p.found_by == MANAGED] == [kept]
@@ -84,10 +85,10 @@ def test_a_bad_archive_leaves_nothing(tmp_path, home, content):
 def test_an_installed_python_that_suits_is_preferred_to_a_download():
     def chosen(*versions):
         found = tuple(Interpreter(f"/usr/bin/python{version}", version) for version in versions)
-        return plan_for(replace(machine(), pythons=found), Choices(), Monitor()).selection
+        return plan_for(replace(machine(), pythons=found), Choices(), Monitor()).selection.python
 
     assert chosen("3.9.1").interpreter.path == "/usr/bin/python3.9.1"
-    assert chosen("3.14.0").python == chosen().python == load_catalog().table.preference.pythons[0]
+    assert chosen("3.14.0").series == chosen().series == load_catalog().table.preference.pythons[0]
 
 
 @pytest.mark.parametrize("platform", ["windows-x86_64", "linux-x86_64", "linux-arm64", "macos-arm64", "macos-x86_64"])
@@ -98,3 +99,15 @@ def test_the_pins_are_files_that_uv_lists(platform):
 
     assert {build.file for build in builds} <= {unquote(entry["url"]).partition("/download/")[2] for entry in listed}
     assert {build.version.rpartition(".")[0] for build in builds} >= set(load_catalog().table.preference.pythons)
+
+
+def test_a_python_that_can_be_downloaded_is_not_said_to_be_here():
+    bare = machine("windows", RTX_5070, pythons=[])
+    plan = plan_for(bare, Choices(), Monitor())
+    (link,) = (link for link in chain(bare, plan) if link.id == "python")
+
+    assert (plan.selection.python.interpreter, link.state) == (None, "supplied")
+    assert "will set up a Python" in str(link.text)
+    assert "--paddle 3.3.1 --variant cu129" in as_printed(
+        *explain("no kernel image is available", bare).diagnoses[0].fixes
+    )

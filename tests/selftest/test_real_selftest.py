@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from paddle_wizard.selftest.suite import NUMERIC
+from paddle_wizard.model.stages import stages_in
 from tests.helpers.wizard import add_packages, install, make_venv, packages_in, run_in, site_packages, wizard
 
 pytestmark = pytest.mark.real
@@ -48,7 +48,7 @@ def sabotaged(installed):
 def test_real_paddle_goes_into_an_existing_venv(installed):
     env, result = installed
     assert (result.summary, result.build, findings(result)) == ((0, "ok", "cpu-verified"), ("3.2.2", "cpu"), [])
-    assert statuses(result) == dict.fromkeys(["import", "device", *NUMERIC, "onednn"], "passed")
+    assert statuses(result) == dict.fromkeys(["import", "device", *stages_in("numeric"), "onednn"], "passed")
     assert packages_in(env)["six"] == "1.16.0"
     assert run_in(env, "import paddle; print(float(paddle.ones([2, 3]).sum()))") == "6.0"
 
@@ -98,7 +98,10 @@ def test_3_3_1_shows_the_onednn_fault_as_a_warning(tmp_path, real_home):
     result = install(tmp_path / "env", None, "--paddle", "3.3.1", env={"PADDLE_WIZARD_HOME": real_home})
 
     assert (result.summary, findings(result)) == ((0, "ok", "cpu-verified"), [("onednn-pir-bug", "warning")])
-    assert statuses(result) == {**dict.fromkeys(["import", "device", *NUMERIC], "passed"), "onednn": "failed"}
+    assert statuses(result) == {
+        **dict.fromkeys(["import", "device", *stages_in("numeric")], "passed"),
+        "onednn": "failed",
+    }
 
 
 def test_2_6_2_as_pip_leaves_it_is_sound_but_for_known_faults(tmp_path, fetch_real):

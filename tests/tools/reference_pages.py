@@ -1,11 +1,10 @@
 """Writes the pages of the manual that come from the data files."""
 
-import ast
 import itertools
 from pathlib import Path
 
 from paddle_wizard.explain.rulebook import all_rules, rule_for
-from paddle_wizard.model.resources import PACKAGE
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.catalog import load_catalog
 
@@ -69,23 +68,13 @@ def supported_builds():
     return "\n\n".join(parts) + "\n"
 
 
-def own_causes():
-    """Those that the wizard raises in its own words."""
-    for path in PACKAGE.rglob("*.py"):
-        for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            is_error = isinstance(call, ast.Call) and getattr(call.func, "id", "") in (
-                "WizardError",
-                "Blocked",
-                "BadInput",
-            )
-            if is_error and isinstance(call.args[0], ast.Constant):
-                yield call.args[0].value
-
-
 def errors():
     known = {rule.cause: rule_for(rule.cause).diagnosis({}, ()) for rule in all_rules()}
-    rows = [(f"`{cause}`", d.title, d.why, d.fixes[0]) for cause, d in sorted(known.items())]
-    own = [(f"`{cause}`", MEANINGS[cause]) for cause in sorted(set(own_causes()) - set(known))]
+    rows = [
+        (f"`{cause}`", d.title, d.why, f"{d.fixes[0]} `{command}`" if (command := d.fixes[0].command) else d.fixes[0])
+        for cause, d in sorted(known.items())
+    ]
+    own = [(f"`{cause}`", MEANINGS[cause]) for cause in sorted(set(Cause) - set(known))]
     parts = [
         "# Errors",
         f"{NOTE} `paddle-wizard explain` gives all the fixes for a log, fitted to your computer.",

@@ -18,8 +18,9 @@ from typing import Annotated, Literal
 import msgspec
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, Blocked
-from paddle_wizard.model.packages import VerifiedFile, WheelFile
+from paddle_wizard.model.packages import Artifact, VerifiedFile
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.python_builds import PythonBuild, Sha256
 from paddle_wizard.model.text import Message, _
@@ -122,7 +123,7 @@ def lend_to_cache(bundle: Bundle, cache: Cache, monitor: Monitor) -> list[Verifi
             *([_("Damaged: {files}.", files=", ".join(damaged))] if damaged else []),
         ]
         raise Blocked(
-            "corrupt-download",
+            Cause.CORRUPT_DOWNLOAD,
             _("The bundle in {path} is not whole, so nothing was installed.", path=bundle.folder),
             lists[0] if len(lists) == 1 else Message("{first} {second}", first=lists[0], second=lists[1]),
             _("Copy those files again from the computer that made the bundle, or make the bundle again."),
@@ -132,7 +133,7 @@ def lend_to_cache(bundle: Bundle, cache: Cache, monitor: Monitor) -> list[Verifi
 
 
 def _checked(entry: BundledFile, parts: list[Path], cache: Cache, transfer: Transfer) -> VerifiedFile | None:
-    wheel = WheelFile("", "", entry.name, (), entry.size, entry.sha256)
+    wheel = Artifact(entry.name, (), entry.size, entry.sha256)
     if sum(part.stat().st_size for part in parts) != entry.size:
         return None
     path = parts[0]
@@ -170,5 +171,5 @@ def _find(folder: Path, relative: str) -> Path | None:
 
 
 def _not_a_bundle(path: Path, why: Message, *fixes: Message) -> BadInput:
-    fix = _("Give the folder that paddle-wizard bundle made, with everything in it.")
-    return BadInput("bad-input", _("{path} cannot be used as an offline bundle.", path=path), why, *fixes, fix)
+    fix = _("Give the bundle's folder, with everything in it.")
+    return BadInput(Cause.BAD_INPUT, _("{path} cannot be used as an offline bundle.", path=path), why, *fixes, fix)

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from paddle_wizard.bundles.bundle_format import BUNDLE_FORMAT, MANIFEST, BundledFile, Manifest, open_bundle
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, Blocked
 from paddle_wizard.model.packages import VerifiedFile
 from paddle_wizard.model.progress import Monitor, Transfer
@@ -55,7 +56,7 @@ def require_room_for_bundle(folder: Path) -> None:
             why = _("That is neither an empty folder nor an earlier bundle.")
     if why:
         title = _("The bundle will not be written to {path}.", path=folder)
-        raise Blocked("bad-input", title, why, _("Choose a new folder, for example one inside it."))
+        raise Blocked(Cause.BAD_INPUT, title, why, _("Choose a new folder, for example one inside it."))
     require_no_links(folder, [f"{part}/file" for part in ("wheels", "python", WIZARD_FOLDER)])
     disk.require_writable(folder)
 
@@ -89,7 +90,7 @@ def _own_files(folder: Path) -> Fingerprints:
 
 def entry_for(file: VerifiedFile) -> BundledFile:
     size = file.path.stat().st_size
-    return BundledFile(file.wheel.filename, size, file.sha256, file.verification, math.ceil(size / MAX_FILE_BYTES))
+    return BundledFile(file.artifact.filename, size, file.sha256, file.verification, math.ceil(size / MAX_FILE_BYTES))
 
 
 def room_needed(folder: Path, sizes: dict[str, int]) -> int:

@@ -2,16 +2,18 @@
 
 import argparse
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from paddle_wizard import __version__
-from paddle_wizard.cli.reply import CommandContext, Reply
+from paddle_wizard.model.advice import Fix
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.text import LANGUAGES, Message, _
 from paddle_wizard.system.command_line import masked_arguments
 from paddle_wizard.system.folders import typed_path
+from paddle_wizard.system.terminal import wizard_command
 
 Options = argparse.Namespace
 
@@ -33,19 +35,23 @@ _ARGPARSE_TEXT = {
         _("invalid %(type)s value: %(value)r"),
     )
 }
-vars(argparse)["_"] = lambda text: str(_ARGPARSE_TEXT[text]) if text in _ARGPARSE_TEXT else text
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.options: list[argparse.Action] = []
+
     def error(self, message: str) -> NoReturn:
         raise _not_understood(Message("{text}", text=message), self.prog)
 
     def option(self, name: str, explanation: Message, **settings: Any) -> None:
-        self.add_argument(name, help=str(explanation), **settings)
+        self.options.append(self.add_argument(name, help=str(explanation), **settings))
 
 
 class Commands:
     def __init__(self) -> None:
+        vars(argparse)["_"] = lambda text: str(_ARGPARSE_TEXT.get(text, text))
         description = _("Installs the right PaddlePaddle build for this computer and proves that it works.")
         # Without abbreviations, since a new option could make one that a script relies on ambiguous.
         self._parser = Parser(prog="paddle-wizard", description=str(description), allow_abbrev=False)
@@ -57,7 +63,7 @@ class Commands:
         )
         self._commands = self._parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def add(self, name: str, summary: Message, run: Callable[[Options, CommandContext], Reply]) -> Parser:
+    def add(self, name: str, summary: Message, run: Callable[..., object]) -> Parser:
         parser: Parser = self._commands.add_parser(
             name, help=str(summary), description=str(summary), allow_abbrev=False
         )
@@ -80,6 +86,18 @@ class Commands:
         why = _("An address was given where none belongs: {arguments}", arguments=hidden)
         raise _not_understood(why, f"paddle-wizard {shown.command}")
 
+    def arguments_for(self, command: str, values: Mapping[str, Any]) -> list[str]:
+        """The reverse of `parse`. Values that the command has no option for are left out."""
+        words = [command]
+        for option in self._commands.choices[command].options:
+            value = values.get(option.dest)
+            if value is True:
+                words += option.option_strings
+            elif value is not None and value is not False and value != option.default:
+                each = value if isinstance(value, list | tuple) else [value]
+                words += [word for item in each for word in (*option.option_strings, str(item))]
+        return words
+
     def _parse(self, argv: Sequence[str]) -> Options:
         rest = _common_parser().parse_known_args(argv)[1]
         if rest and rest[0] in self._commands.choices:  # --json and --lang may come before the command
@@ -94,8 +112,8 @@ class Commands:
 
 
 def _not_understood(why: Message, command: str) -> BadInput:
-    fix = _("To see the options, run: {command} --help", command=command)
-    return BadInput("bad-input", _("The command was not understood."), why, fix)
+    fix = Fix(_("To see the options, run:"), command=wizard_command([*command.split()[1:], "--help"]))
+    return BadInput(Cause.BAD_INPUT, _("The command was not understood."), why, fix)
 
 
 def common_options(argv: Sequence[str]) -> Options:

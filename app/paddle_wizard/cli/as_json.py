@@ -8,22 +8,31 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from paddle_wizard.cli.advisor import Advisor
+from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import Outcome
-from paddle_wizard.model.packages import WheelFacts
-from paddle_wizard.model.plan import Plan
+from paddle_wizard.model.packages import Change, WheelFacts
+from paddle_wizard.model.plan import Check, Plan
 from paddle_wizard.model.text import Message
 from paddle_wizard.system.terminal import activation_commands
 
 Json = dict[str, Any]
 
 
-def dumps(value: object) -> str:
+def dumps(answer: object, advisor: Advisor) -> str:
+    def plain(value: object) -> object:
+        if isinstance(value, Diagnosis | Check):
+            return {**msgspec.structs.asdict(value), "actions": advisor.actions(value.fixes)}
+        if isinstance(value, Message):
+            return advisor.sentence(value)
+        return msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else str(value)
+
     # Plain ASCII, so that it survives a pipe in any code page.
-    return json.dumps(value, indent=2, default=_plain)
+    return json.dumps(answer, indent=2, default=plain)
 
 
-def _plain(value: object) -> object:
-    return msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else str(value)
+def changes_json(changes: Sequence[Change]) -> list[Json]:
+    return [{"name": c.name, "action": c.action, "old": c.old, "new": c.new} for c in changes]
 
 
 def outcome_json(outcome: Outcome, log_file: Path | None) -> Json:
@@ -52,9 +61,10 @@ def outcome_json(outcome: Outcome, log_file: Path | None) -> Json:
     if outcome.placed:
         result["placed"] = [file.target for file in outcome.placed]
     if (outcome.plan and selftest) or outcome.changes:
-        result["changes"] = [{"name": c.name, "action": c.action, "old": c.old, "new": c.new} for c in outcome.changes]
+        result["changes"] = changes_json(outcome.changes)
+    if "changes" in result or outcome.files:
         result["files"] = [
-            {"name": f.wheel.filename, "sha256": f.sha256, "verification": f.verification} for f in outcome.files
+            {"name": f.artifact.filename, "sha256": f.sha256, "verification": f.verification} for f in outcome.files
         ]
     return result
 
@@ -78,7 +88,7 @@ def _plan_json(plan: Plan) -> Json:
             "package": build.package,
             "version": build.version,
             "variant": build.variant,
-            "python": selection.python,
+            "python": selection.python.series,
             "evidence": selection.evidence,
             "gpu": selection.card and selection.card.index,
         }

@@ -4,37 +4,38 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from paddle_wizard.model.advice import Fix, Task
 from paddle_wizard.model.errors import BadInput, Diagnosis
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.packages import Change, WheelFacts
 from paddle_wizard.model.plan import Plan
 from paddle_wizard.model.text import _
-from paddle_wizard.system.terminal import activation_commands, with_folder
+from paddle_wizard.system.terminal import activation_commands
 from paddle_wizard.views.machine_rows import describe
 
 if TYPE_CHECKING:
-    from paddle_wizard.cudnn.cudnn_job import CudnnReview
-    from paddle_wizard.install.request import Proposal
+    from paddle_wizard.cudnn.cudnn_job import CudnnProposal
+    from paddle_wizard.install.install_request import InstallProposal
 
 SHOWN_REJECTIONS = 5
-ASK_FOR_HELP = _("To ask for help, attach a support report: paddle-wizard report --output report.zip --env FOLDER")
+ASK_FOR_HELP = Fix(_("To ask for help, attach a support report."), Task.REPORT)
 
 Lines = Iterator[object]
 
 
 def machine_lines(machine: Machine, *, details: bool = True) -> Lines:
-    yield from (f"{finding.label}: {finding.text}" for finding in describe(machine) if details or not finding.detail)
+    yield from (f"{finding.label}: {finding.text}" for finding in describe(machine, details=details))
 
 
 def plan_lines(plan: Plan, *, rejections: bool = True) -> Lines:
     if plan.selection:
         yield plan.selection.headline
-        yield from (f"  - {reason}" for reason in plan.reasons)
+        yield from (("  - ", reason) for reason in plan.reasons)
         yield ""
         for check in plan.checks:
             yield f"  [{check.level_text}] {check.message}"
-            yield from (f"      {fix}" for fix in check.fixes)
+            yield from (("      ", fix) for fix in check.fixes)
     if rejections and plan.rejected:
         yield ""
         yield _("Builds that were passed over:")
@@ -43,14 +44,14 @@ def plan_lines(plan: Plan, *, rejections: bool = True) -> Lines:
             yield f"  {_('and {count} more, which --json lists', count=more)}"
 
 
-def review_lines(proposal: "Proposal") -> Lines:
-    yield from machine_lines(proposal.machine, details=False)
+def review_lines(proposal: "InstallProposal") -> Lines:
+    yield from machine_lines(proposal.chosen.context.machine, details=False)
     yield ""
     yield from plan_lines(proposal.plan, rejections=False)
-    yield from (f"\n{notice}" for notice in proposal.notices)
+    yield from (line for notice in proposal.notices for line in ("", notice))
     yield ""
-    yield f"{proposal.environment.description} {proposal.environment.path}"
-    yield from change_lines(proposal.changes)
+    yield f"{proposal.resolution.environment.description} {proposal.resolution.environment.path}"
+    yield from change_lines(proposal.resolution.changes)
     yield proposal.summary
 
 
@@ -58,11 +59,11 @@ def change_lines(changes: Iterable[Change]) -> Lines:
     return (f"  {change.verb!s:8}{change.name} {change.versions}" for change in changes)
 
 
-def cudnn_lines(review: "CudnnReview") -> Lines:
+def cudnn_lines(review: "CudnnProposal") -> Lines:
     if review.cudnn:
         yield review.cudnn.description
     yield from (f"  {file.source.name} -> {file.target}" for file in review.files)
-    yield from change_lines(review.changes)
+    yield from change_lines(review.resolution.changes)
     if not review.cudnn:
         yield _("NVIDIA's libraries will be linked into Paddle's own folder, wherever Paddle needs that.")
     yield from review.notices
@@ -77,7 +78,7 @@ def outcome_lines(outcome: Outcome, log_file: Path | None) -> Lines:
         yield ""
         yield _("NVIDIA's libraries, as Paddle finds them:")
         yield from (f"  {library.name}: {library.description}" for library in outcome.libraries)
-    yield from (f"\n{notice}" for notice in outcome.notices)
+    yield from (line for notice in outcome.notices for line in ("", notice))
     if selftest and environment:
         yield f"\n{selftest.headline} ({selftest.verdict})"
         yield from filter(None, [selftest.speed_text])
@@ -90,7 +91,7 @@ def outcome_lines(outcome: Outcome, log_file: Path | None) -> Lines:
     if outcome.diagnoses and log_file:
         yield _("Log file: {path}", path=log_file)
     if outcome.status == "failed" and outcome.exit_code != BadInput.exit_code:
-        yield with_folder(ASK_FOR_HELP, environment.path) if environment else ASK_FOR_HELP
+        yield ASK_FOR_HELP
 
 
 def diagnosis_lines(diagnosis: Diagnosis) -> Lines:
@@ -102,7 +103,7 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Lines:
     yield _("Why: {why}", why=diagnosis.why)
     if diagnosis.fixes:
         yield _("What to do:")
-        yield from (f"  {number}. {fix}" for number, fix in enumerate(diagnosis.fixes, start=1))
+        yield from ((f"  {number}. ", fix) for number, fix in enumerate(diagnosis.fixes, start=1))
     if diagnosis.evidence:
         yield _("Details:")
         yield from (f"  | {line}" for line in diagnosis.evidence)

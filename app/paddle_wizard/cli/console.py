@@ -5,28 +5,32 @@ import errno
 import os
 import signal
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
+from paddle_wizard.cli.advisor import Advisor
+from paddle_wizard.cli.progress_view import ProgressView
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, Cancelled
-from paddle_wizard.model.progress import Monitor, Progress
+from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import Message, _
 
 if TYPE_CHECKING:
-    import rich.progress
+    from paddle_wizard.changes.job import Job, Proposal
 
-LINE_EVERY_SECONDS = 2.0
+R = TypeVar("R")
+P = TypeVar("P", bound="Proposal[Any]")
+
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 
 
 class Console:
-    def __init__(self, *, as_json: bool) -> None:
-        self.monitor = Monitor(self._show)
-        self._as_json = as_json
-        self._bar: rich.progress.Progress | None = None
-        self._last_step: Message | None = None
-        self._last_line_at = 0.0
+    def __init__(self, advisor: Advisor, *, as_json: bool) -> None:
+        self._progress = ProgressView(self.error)
+        self.monitor = Monitor(self._progress.show)
+        self.advisor = advisor
+        self._as_json, self._told = as_json, 0
         for stream in (sys.stdout, sys.stderr):
             # A path may hold characters that the terminal's code page lacks.
             if hasattr(stream, "reconfigure"):
@@ -80,7 +84,7 @@ class Console:
         answer = self.ask(question, default=default)
         if answer is None:
             raise BadInput(
-                "bad-input",
+                Cause.BAD_INPUT,
                 _("Nothing was changed."),
                 _("The wizard asks before it changes anything, and there was nobody to answer."),
                 _("Add --yes to go ahead without being asked."),
@@ -88,45 +92,36 @@ class Console:
         if not answer:
             raise Cancelled
 
+    def review(
+        self, job: "Job[R, P]", request: R, lines: Callable[[P], Iterable[object]], question: Message, *, yes: bool
+    ) -> Outcome:
+        """Run a job, showing each of its proposals first."""
+
+        def ask(proposal: P) -> None:
+            self.confirm(question, default=not proposal.needs_consent)
+
+        return job.run(
+            request,
+            self.monitor,
+            lambda proposal: self.info([*self.new_notices(), *lines(proposal)]),
+            None if yes else ask,
+        )
+
+    def new_notices(self) -> list[Message]:
+        new, self._told = self.monitor.notices[self._told :], len(self.monitor.notices)
+        return new
+
     def _write(self, lines: Iterable[object], stream: TextIO | None, end: str = "\n") -> None:
-        bar, self._bar = self._bar, None
-        if bar:
-            with contextlib.suppress(OSError):
-                bar.stop()
+        self._progress.clear()
         # A closed pipe or terminal is no reason to fail an install; a windowed program has no streams at all.
         with contextlib.suppress(OSError):
             for line in lines if stream else ():
-                print(line, file=stream, end=end, flush=True)
+                print(self._text_of(line), file=stream, end=end, flush=True)
 
-    def _show(self, progress: Progress) -> None:
-        if sys.stderr and sys.stderr.isatty():
-            with contextlib.suppress(OSError):
-                self._draw_bar(progress)
-            return
-        due = progress.done is None or time.monotonic() - self._last_line_at > LINE_EVERY_SECONDS
-        if due or progress.step != self._last_step:
-            self._last_step, self._last_line_at = progress.step, time.monotonic()
-            self.error([": ".join(map(str, filter(None, (progress.step, progress.amounts() or progress.detail))))])
-
-    def _draw_bar(self, progress: Progress) -> None:
-        # Imported late, since it would double the time that `plan` takes.
-        from rich.console import Console as RichConsole
-        from rich.progress import BarColumn, SpinnerColumn, TextColumn
-        from rich.progress import Progress as Bar
-
-        if self._bar is None:
-            step, rest = (TextColumn(field, markup=False) for field in ("{task.description}", "{task.fields[rest]}"))
-            columns = (SpinnerColumn("line"), step, BarColumn(bar_width=20), rest)
-            self._bar = Bar(*columns, console=RichConsole(stderr=True), transient=True, redirect_stdout=False)
-            self._bar.start()
-        rest_text = str(progress.amounts() or progress.detail)
-        # A task cannot go back to having no total, so each step gets its own.
-        if progress.step != self._last_step or not self._bar.tasks:
-            for task in self._bar.task_ids:
-                self._bar.remove_task(task)
-            self._bar.add_task(str(progress.step), total=progress.total, rest=rest_text)
-        self._last_step = progress.step
-        self._bar.update(self._bar.task_ids[0], total=progress.total, completed=progress.done or 0, rest=rest_text)
+    def _text_of(self, line: object) -> object:
+        """A pair is advice with what stands before it. A command goes on a line of its own, to be easy to copy."""
+        lead, text = line if isinstance(line, tuple) else ("", line)
+        return lead + f"\n{' ' * len(lead)}  ".join(self.advisor.parts(text)) if isinstance(text, Message) else line
 
 
 def drop_unread_output() -> None:

@@ -9,7 +9,7 @@ from paddle_wizard.cli.console import Console
 from paddle_wizard.model.outcome import Outcome
 
 if TYPE_CHECKING:
-    from paddle_wizard.install.request import Request
+    from paddle_wizard.install.install_request import Request
 
 OpenWindow = Callable[["Request", Path | None], Outcome]
 

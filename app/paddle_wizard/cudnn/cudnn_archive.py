@@ -16,7 +16,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
-from paddle_wizard.model.errors import os_reason
+from paddle_wizard.model.causes import Cause
+from paddle_wizard.model.errors import WizardError, os_reason
 from paddle_wizard.model.libraries import parse_library_name
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.text import Message, _
@@ -31,14 +32,14 @@ _HEADERS = ("cudnn.h", "cudnn_version.h")
 Screen = Callable[[str], None]
 
 
-class Unusable(Exception):
-    def __init__(self, why: Message, cause: str = "bad-input") -> None:
+class UnusableCudnn(WizardError):
+    def __init__(self, why: Message, cause: Cause = Cause.BAD_INPUT) -> None:
         super().__init__(why)
         self.why, self.cause = why, cause
 
 
-def damaged() -> Unusable:
-    return Unusable(_("It is cut short or damaged."), "corrupt-download")
+def damaged() -> UnusableCudnn:
+    return UnusableCudnn(_("It is cut short or damaged."), Cause.CORRUPT_DOWNLOAD)
 
 
 def is_wanted(name: str) -> bool:
@@ -54,7 +55,7 @@ def gather(source: Path, scratch: Path, screen: Screen, monitor: Monitor) -> dic
             return _in_folder(source if source.is_dir() else source.parent, monitor)
         file = source.open("rb", buffering=0)
     except OSError as error:
-        raise Unusable(_("{path} could not be opened: {reason}.", path=source, reason=os_reason(error))) from error
+        raise UnusableCudnn(_("{path} could not be opened: {reason}.", path=source, reason=os_reason(error))) from error
     with file:
         transfer = Transfer(monitor, _("Reading the cuDNN archive"), source.stat().st_size)
         unpacker = _Unpacker(scratch, screen, monitor)
@@ -65,7 +66,7 @@ def gather(source: Path, scratch: Path, screen: Screen, monitor: Monitor) -> dic
         except (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError) as error:
             raise damaged() from error
         except (NotImplementedError, RuntimeError) as error:
-            raise Unusable(_("It has a password, or is packed in a way that the wizard cannot read.")) from error
+            raise UnusableCudnn(_("It has a password, or is packed in a way that the wizard cannot read.")) from error
         except OSError as error:
             # The decompressors raise this without a number. With one, it is about the disk.
             if error.errno in (None, 22):
@@ -121,8 +122,10 @@ def _from_tar(file: IO[bytes], unpacker: _Unpacker) -> None:
     start = file.read(262)
     if not (start.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ")) or start.endswith(b"ustar")):
         if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-            raise Unusable(_("It is a web page, so the download failed. NVIDIA's site may have asked you to sign in."))
-        raise Unusable(_("It is not a zip, a tar archive, a wheel or a folder."))
+            raise UnusableCudnn(
+                _("It is a web page, so the download failed. NVIDIA's site may have asked you to sign in.")
+            )
+        raise UnusableCudnn(_("It is not a zip, a tar archive, a wheel or a folder."))
     # Unpacking NVIDIA's .tar.xz takes a minute, and its last bytes show at once whether it is whole.
     if start.startswith(b"\xfd7zXZ"):
         file.seek(max(file.seek(0, os.SEEK_END) - 4096, 0))
@@ -167,13 +170,15 @@ def _escapes(path: str, start: str = "") -> bool:
     return outside or re.match("/|[A-Za-z]:", path) is not None
 
 
-def _leads_outside(name: str) -> Unusable:
-    return Unusable(_('Its entry "{name}" leads to a place outside it, which NVIDIA\'s never do.', name=name[:200]))
+def _leads_outside(name: str) -> UnusableCudnn:
+    return UnusableCudnn(
+        _('Its entry "{name}" leads to a place outside it, which NVIDIA\'s never do.', name=name[:200])
+    )
 
 
 def _require_within_limits(entries: int, size: int) -> None:
     if entries > MAX_ENTRIES or size > MAX_BYTES:
-        raise Unusable(_("It has more than 10,000 entries or more than 20 GB, and cuDNN has far less."))
+        raise UnusableCudnn(_("It has more than 10,000 entries or more than 20 GB, and cuDNN has far less."))
 
 
 class _Counted(io.RawIOBase):

@@ -11,7 +11,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from paddle_wizard.cudnn import cudnn_binary
-from paddle_wizard.cudnn.cudnn_archive import ZLIB, Unusable, damaged, gather
+from paddle_wizard.cudnn.cudnn_archive import ZLIB, UnusableCudnn, damaged, gather
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.cuda import Cudnn
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.libraries import load_libraries, missing_cudnn_parts, parse_library_name
@@ -77,10 +78,10 @@ def accept_cudnn(source: Path, need: CudnnRequirement, scratch: Path, monitor: M
         ):
             try:
                 return _accept_folder(source, folder, files, need)
-            except Unusable as refusal:
+            except UnusableCudnn as refusal:
                 refusals.append(refusal)
-        raise refusals[-1] if refusals else Unusable(_("It holds none of cuDNN's libraries."))
-    except Unusable as error:
+        raise refusals[-1] if refusals else UnusableCudnn(_("It holds none of cuDNN's libraries."))
+    except UnusableCudnn as error:
         title = _("{name} cannot be used, so nothing was placed.", name=source.name)
         raise BadInput(error.cause, title, error.why, need.advice) from error
 
@@ -90,7 +91,7 @@ def _screen(filename: str, need: CudnnRequirement) -> None:
         if not need.platform.startswith(name.system):
             raise _wrong_platform(name.system, need)
         if name.version and name.version[0] != need.major:
-            raise Unusable(_("It is cuDNN {major}.", major=name.version[0]), "cudnn-version-mismatch")
+            raise UnusableCudnn(_("It is cuDNN {major}.", major=name.version[0]), Cause.CUDNN_VERSION_MISMATCH)
 
 
 def _accept_folder(source: Path, folder: str, files: Mapping[str, Path], need: CudnnRequirement) -> Cudnn:
@@ -104,9 +105,11 @@ def _accept_folder(source: Path, folder: str, files: Mapping[str, Path], need: C
 
     cuda = cudnn_binary.cuda_major(need.major, parts) or _cuda_by_name(f"{source.name}/{folder}")
     if cuda and cuda != numbers(need.cuda)[0]:
-        raise Unusable(_("It is for CUDA {cuda}.", cuda=cuda), "wrong-cuda-variant")
+        raise UnusableCudnn(_("It is for CUDA {cuda}.", cuda=cuda), Cause.WRONG_CUDA_VARIANT)
     if missing := missing_cudnn_parts(need.major, set(parts)):
-        raise Unusable(_("It is incomplete: {parts} is missing.", parts=", ".join(missing)), "cudnn-incomplete")
+        raise UnusableCudnn(
+            _("It is incomplete: {parts} is missing.", parts=", ".join(missing)), Cause.CUDNN_INCOMPLETE
+        )
     for file in parts.values():
         if (platform := cudnn_binary.platform_of(file)) != need.platform:
             raise _wrong_platform(platform, need) if platform else damaged()
@@ -118,9 +121,9 @@ def _accept_folder(source: Path, folder: str, files: Mapping[str, Path], need: C
     return cudnn
 
 
-def _wrong_platform(platform: str, need: CudnnRequirement) -> Unusable:
+def _wrong_platform(platform: str, need: CudnnRequirement) -> UnusableCudnn:
     why = _("It is for {profile}, and this is {here}.", profile=platform, here=need.platform)
-    return Unusable(why, "wheel-wrong-platform")
+    return UnusableCudnn(why, Cause.WHEEL_WRONG_PLATFORM)
 
 
 def _cuda_by_name(path: str) -> int | None:
@@ -151,4 +154,4 @@ def _find_zlib(source: Path, files: Mapping[str, Path], need: CudnnRequirement, 
         "From 8.9.4 on, cuDNN does without.",
         version=version,
     )
-    raise Unusable(why, "zlibwapi-missing")
+    raise UnusableCudnn(why, Cause.ZLIBWAPI_MISSING)

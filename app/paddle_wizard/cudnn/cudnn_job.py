@@ -1,188 +1,185 @@
 """Places cuDNN and NVIDIA's other libraries for the Paddle that an environment already has, and proves it."""
 
-import contextlib
-from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from paddle_wizard.changes.job import Job, Proposal
+from paddle_wizard.changes.session import Access
+from paddle_wizard.changes.steps import Step, run_steps
+from paddle_wizard.changes.update import Resolution, Update
 from paddle_wizard.cudnn import cuda_toolkit, placement
 from paddle_wizard.cudnn.cudnn_choice import CudnnRequirement, accept_cudnn
-from paddle_wizard.cudnn.placement import GpuPaddle
-from paddle_wizard.detect import cpu, host
-from paddle_wizard.environments import records, unpacking
-from paddle_wizard.environments.inspection import environment_folder, inspect_environment
-from paddle_wizard.environments.lock import lock_environment
+from paddle_wizard.detect.host import this_platform
+from paddle_wizard.environments import records
+from paddle_wizard.environments.gpu_paddle import GpuPaddle, gpu_paddle
+from paddle_wizard.environments.inspection import environment_folder
 from paddle_wizard.environments.package_files import replaced_by
-from paddle_wizard.environments.transaction import transaction
-from paddle_wizard.install.finish import place_libraries
+from paddle_wizard.model.advice import Fix, Task, install_with
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.cuda import Cudnn, Placed
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.libraries import load_libraries
 from paddle_wizard.model.outcome import Outcome
-from paddle_wizard.model.packages import Change, Environment, WheelFile
+from paddle_wizard.model.packages import Environment
+from paddle_wizard.model.plan import CPU_PACKAGE
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
+from paddle_wizard.model.stages import StageId
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.packages.cache import Cache
-from paddle_wizard.packages.fetch import additions, fetch
+from paddle_wizard.packages.remote_wheel import PaddleWheel
 from paddle_wizard.packages.uv_errors import Unsolvable
+from paddle_wizard.selftest.stage_runner import TESTING
 from paddle_wizard.selftest.suite import prove_libraries
 from paddle_wizard.selftest.verification import diagnose_failures, existing_environment
-from paddle_wizard.system import disk, folders
-from paddle_wizard.system.ownership import Unreviewed, fingerprints_of, replacement_notices
+from paddle_wizard.system import disk
 
 
-class CudnnReview(Struct, frozen=True):
+class CudnnRequest(Struct, frozen=True):
+    environment: Path
+    sources: Sources
+    source: Path | None = None  # the user's own cuDNN; without it, NVIDIA's wheel is used
+    toolkit: Path | None = None  # where `source` goes, in place of the environment
+
+
+class CudnnProposal(Proposal[CudnnRequest], frozen=True, kw_only=True):
+    paddle: GpuPaddle
+    resolution: Resolution
     cudnn: Cudnn | None
     files: tuple[Placed, ...]  # of the user's cuDNN
-    changes: tuple[Change, ...]
-    notices: tuple[Message, ...]
+    toolkit: cuda_toolkit.ToolkitCopy | None = None
 
 
-def place_cudnn(
-    path: Path,
-    source: Path | None,
-    toolkit_root: Path | None,
-    sources: Sources,
-    monitor: Monitor,
-    confirm: Callable[[CudnnReview], None],
-) -> Outcome:
-    """Without `source`, cuDNN comes from NVIDIA's wheel. With `toolkit_root`, it goes there and not into `path`."""
-    path = environment_folder(path)
-    disk.require_writable(folders.cache())
-    cache = Cache(folders.cache()).for_environment(path)
-    with lock_environment(path), cache.in_use(), cache.scratch() as scratch:
-        paddle = _require_gpu_paddle(existing_environment(path, monitor))
-        need = cudnn_requirement(paddle.cuda, paddle.facts.cudnn)
-        if toolkit_root and source:
-            cuda_toolkit.require_usable(toolkit_root, need, path, source)
-            cudnn = accept_cudnn(source, need, scratch, monitor)
-            files, replaced = cuda_toolkit.files_for(cudnn, toolkit_root)
-            notices = (*need.notices(cudnn), *replacement_notices(toolkit_root, replaced))
-            confirm(CudnnReview(cudnn, files, (), notices))
-            placed, notice = cuda_toolkit.copy_into(toolkit_root, cudnn, replaced, monitor)
-            return _proven(paddle.environment, Outcome("ok", 0, placed=placed, notices=(*notices, notice)), monitor)
-        disk.require_writable(paddle.package.metadata.parent)
-        supplied = accept_cudnn(source, need, scratch, monitor) if source else None
-        if not supplied and paddle.is_paddle2 and any(paddle.cudnn_folder.glob("*cudnn*")):
-            failures = prove_libraries(paddle.environment, monitor)[1]
-            paddle = paddle._replace(
-                trust_own_cudnn=all(f.stage != "cudnn" or f.cause == "cudnn-shadowed" for f in failures)
-            )
-        return _into_environment(paddle, need, supplied, sources, cache, monitor, confirm)
+class CudnnJob(Job[CudnnRequest, CudnnProposal]):
+    def propose(self, request: CudnnRequest, monitor: Monitor) -> CudnnProposal:
+        with self._working_on(request):
+            paddle = _require_gpu_paddle(existing_environment(self._environment_of(request), monitor))
+            environment, need = paddle.environment, _requirement_of(paddle)
+            assert environment.interpreter is not None
+            resolution = Resolution(environment, environment.interpreter, request.sources)
+            if request.toolkit and request.source:
+                cuda_toolkit.require_usable(request.toolkit, need, environment.path, request.source)
+            else:
+                disk.require_writable(paddle.package.metadata.parent)
+            cudnn = accept_cudnn(request.source, need, self.scratch(), monitor) if request.source else None
+            notices = list(need.notices(cudnn)) if cudnn else []
+            if request.toolkit and cudnn:
+                copy = cuda_toolkit.plan_copy(cudnn, need, request.toolkit)
+                said, files = (*notices, *copy.notices), copy.files
+                return CudnnProposal(
+                    request=request,
+                    notices=said,
+                    paddle=paddle,
+                    resolution=resolution,
+                    cudnn=cudnn,
+                    files=files,
+                    toolkit=copy,
+                )
+
+            if not cudnn and paddle.is_paddle2 and any(paddle.cudnn_folder.glob("*cudnn*")):
+                failures = (f for f in prove_libraries(environment, monitor)[1] if f.stage == StageId.CUDNN)
+                paddle = paddle._replace(trust_own_cudnn=all(f.cause == Cause.CUDNN_SHADOWED for f in failures))
+            try:
+                resolution = self._with_wheels(resolution, paddle, monitor, supplied=cudnn is not None)
+            except (NetworkError, Unsolvable) as error:
+                if cudnn is None:
+                    raise
+                # People who bring their own cuDNN often have no network, and a toolkit.
+                notices.append(_("NVIDIA's other libraries could not be fetched. {why}", why=error.diagnosis.why))
+
+        own, stale = placement.files_for_own_cudnn(cudnn, paddle.cudnn_folder) if cudnn else ([], [])
+        stale = stale if paddle.trust_own_cudnn else list(paddle.cudnn_folder.glob("*cudnn*"))
+        path, copied = environment.path, sum(file.source.stat().st_size for file in own if not file.as_link)
+        disk.require_space([(path, resolution.disk_bytes + copied)])
+        replaces = resolution.replaces | replaced_by(path, own, stale) | self._files_in_the_way(path)
+        resolution = replace(resolution, replaces=replaces)
+        said = (*notices, *([load_libraries().licence_notice] if resolution.changes else []), *resolution.notices)
+        return CudnnProposal(
+            request=request, notices=said, paddle=paddle, resolution=resolution, cudnn=cudnn, files=tuple(own)
+        )
+
+    def _with_wheels(self, nothing: Resolution, paddle: GpuPaddle, monitor: Monitor, *, supplied: bool) -> Resolution:
+        wanted, environment = _wanted_wheels(paddle, supplied=supplied), paddle.environment
+        if paddle.is_paddle2 and not wanted:
+            return nothing
+        # One of NVIDIA's packages that has lost files counts as absent, so that it is installed again.
+        whole = tuple(p for p in environment.packages if not p.name.startswith("nvidia-") or records.is_whole(p))
+        session = self._connect(Access(nothing.sources), monitor)
+        found = self._resolve(
+            session, replace(environment, packages=whole), nothing.python, PaddleWheel(paddle.facts), wanted
+        )
+        installed = {package.name: package.version for package in environment.packages if not package.inherited}
+        changes = tuple(replace(change, old=installed.get(change.name)) for change in found.changes)
+        return replace(found, environment=environment, changes=changes)
+
+    def _carry_out(self, proposal: CudnnProposal, monitor: Monitor) -> Outcome:
+        with _Placement(proposal, self.cache, monitor) as work:
+            run_steps(work.steps(), monitor)
+        return work.outcome
+
+    def _environment_of(self, request: CudnnRequest) -> Path:
+        return environment_folder(request.environment)
 
 
-def cudnn_requirement(cuda: str, cudnn: str | None) -> CudnnRequirement:
-    return CudnnRequirement(cuda, cudnn or "8", f"{host.detect_os().name}-{cpu.detect_arch()}")
+class _Placement(Update):
+    def __init__(self, proposal: CudnnProposal, cache: Cache, monitor: Monitor) -> None:
+        super().__init__(proposal.resolution, cache, monitor)
+        self._proposal = proposal
+        self.outcome = Outcome("ok", 0, changes=proposal.resolution.changes, notices=proposal.notices)
+
+    def steps(self) -> list[Step]:
+        return [
+            *self.package_steps(),
+            Step(placement.PLACE, placement.PLACING, 2, self._place),
+            Step(_("Check that they load"), TESTING, 8, self._prove),
+        ]
+
+    def _place(self, monitor: Monitor) -> None:
+        proposal = self._proposal
+        if proposal.toolkit:
+            notice = cuda_toolkit.copy_into(proposal.toolkit, monitor)
+            self.outcome = replace(self.outcome, placed=proposal.files, notices=(*proposal.notices, notice))
+            return
+        paddle = proposal.paddle._replace(environment=self.look_again(monitor))
+        placed = placement.place_libraries(self.change, paddle, proposal.cudnn, monitor)
+        self.change.all_in_place()
+        self.outcome = replace(self.outcome, placed=tuple(placed), files=self.files)
+
+    def _prove(self, monitor: Monitor) -> None:
+        libraries, failures = prove_libraries(self.environment, monitor)
+        # The job is cuDNN. Another library that is missing is worth a warning.
+        failures = [replace(failure, warning=failure.stage == StageId.LIBRARIES) for failure in failures]
+        diagnoses, paddle = diagnose_failures(failures), self._proposal.paddle
+        outcome = replace(self.outcome, environment=self.environment, libraries=libraries, diagnoses=diagnoses)
+        if all(failure.warning for failure in failures):
+            done = Fix(_("Paddle loads every part of cuDNN. To try the GPU itself, test the environment."), Task.TEST)
+            self.outcome = replace(outcome, notices=(*outcome.notices, done))
+            return
+        if not (self._proposal.cudnn or _wanted_wheels(paddle, supplied=False)):
+            by_hand: Message = Fix(_requirement_of(paddle).advice, option="--from ARCHIVE")
+            diagnoses = (replace(diagnoses[0], fixes=(by_hand,)), *diagnoses[1:])
+        self.outcome = replace(outcome, status="failed", exit_code=1, diagnoses=diagnoses)
+
+
+def _requirement_of(paddle: GpuPaddle) -> CudnnRequirement:
+    return CudnnRequirement(paddle.cuda, paddle.facts.cudnn or "8", this_platform())
 
 
 def _require_gpu_paddle(environment: Environment) -> GpuPaddle:
-    if paddle := placement.gpu_paddle(environment):
+    if paddle := gpu_paddle(environment):
         return paddle
-    has_cpu_build = any(package.name == "paddlepaddle" for package in environment.packages)
     raise Blocked(
-        "cpu-wheel-installed" if has_cpu_build else "paddle-not-installed",
+        Cause.CPU_WHEEL_INSTALLED if CPU_PACKAGE in environment.by_name else Cause.PADDLE_NOT_INSTALLED,
         _("Nothing in this environment uses cuDNN."),
         _("Only a GPU build of Paddle does, and {path} has none.", path=environment.path),
-        _("Run the wizard's install on this environment with --device gpu."),
+        Fix(_("Install the GPU build."), install_with(device="gpu")),
     )
-
-
-def _into_environment(
-    paddle: GpuPaddle,
-    need: CudnnRequirement,
-    cudnn: Cudnn | None,
-    sources: Sources,
-    cache: Cache,
-    monitor: Monitor,
-    confirm: Callable[[CudnnReview], None],
-) -> Outcome:
-    environment = paddle.environment
-    notices = list(need.notices(cudnn)) if cudnn else []
-    changes: Sequence[Change] = ()
-    wheels: Sequence[WheelFile] = ()
-    wanted = _wanted_wheels(paddle, supplied=cudnn is not None)
-    try:
-        if wanted or not paddle.is_paddle2:
-            changes, wheels = additions(_without_damaged(environment), paddle.facts, wanted, sources, cache, monitor)
-    except (NetworkError, Unsolvable) as error:
-        if cudnn is None:
-            raise
-        # People who bring their own cuDNN often have no network, and a toolkit.
-        notices.append(_("NVIDIA's other libraries could not be fetched. {why}", why=error.diagnosis.why))
-    if wheels:
-        notices.append(load_libraries().licence_notice)
-    installed = {package.name: package.version for package in environment.packages if not package.inherited}
-    changes = tuple(replace(change, old=installed.get(change.name)) for change in changes)
-    own, stale = placement.files_for_own_cudnn(cudnn, paddle.cudnn_folder) if cudnn else ([], [])
-    if not paddle.trust_own_cudnn:
-        stale = list(paddle.cudnn_folder.glob("*cudnn*"))
-    path = environment.path
-    agreed = replaced_by(path, own, stale) | fingerprints_of(path, unpacking.edited_files(environment, changes))
-    download = sum(wheel.size or 0 for wheel in wheels)
-    copied = sum(file.source.stat().st_size for file in own if not file.as_link)
-
-    while True:
-        said = (*notices, *replacement_notices(path, agreed))
-        confirm(CudnnReview(cudnn, tuple(own), changes, said))
-        # NVIDIA's wheels unpack to under twice their size.
-        disk.require_space([(path, 2 * download + copied)])
-        files = fetch(wheels, sources, cache, monitor)
-        try:
-            with transaction(path, monitor, agreed) as change:
-                if files:
-                    monitor.step(_("Unpacking"))
-                    unpacking.unpack(change, environment, files, monitor)
-                    unpacking.swap_in(change, environment, changes)
-                now = inspect_environment(path, monitor) if files else environment
-                placed = tuple(place_libraries(change, paddle._replace(environment=now), cudnn, monitor))
-                change.all_in_place()
-                outcome = Outcome("ok", 0, changes=changes, files=tuple(files), notices=said, placed=placed)
-                outcome = _proven(now, outcome, monitor)
-            break
-        except Unreviewed as unreviewed:
-            agreed |= unreviewed.files
-    if cudnn is None and outcome.status != "ok":
-        first, *others = outcome.diagnoses
-        by_hand = _("{advice} and give it to paddle-wizard cudnn --from.", advice=need.advice)
-        return replace(outcome, diagnoses=(replace(first, fixes=(by_hand,)) if not wanted else first, *others))
-    return outcome
 
 
 def _wanted_wheels(paddle: GpuPaddle, *, supplied: bool) -> list[str]:
     """Paddle 3 names NVIDIA's wheels among its own requirements."""
     wheels = list(load_libraries().wheels(paddle.cuda).values()) if paddle.is_paddle2 else []
     return placement.without_supplied(wheels, paddle, cudnn_supplied=supplied)
-
-
-def _without_damaged(environment: Environment) -> Environment:
-    """One of NVIDIA's packages that has lost files counts as absent, so that it is installed again."""
-    whole = (p for p in environment.packages if not p.name.startswith("nvidia-") or records.is_whole(p))
-    return replace(environment, packages=tuple(whole))
-
-
-def _proven(environment: Environment, outcome: Outcome, monitor: Monitor) -> Outcome:
-    libraries, failures = prove_libraries(environment, monitor)
-    # The job is cuDNN. Another library that is missing is worth a warning.
-    weighed = [replace(failure, warning=failure.stage == "libraries") for failure in failures]
-    outcome = replace(
-        outcome, environment=environment, libraries=libraries, diagnoses=diagnose_failures(weighed, environment)
-    )
-    if any(not failure.warning for failure in weighed):
-        return replace(outcome, status="failed", exit_code=1)
-    done = _("Paddle loads every part of cuDNN. To try the GPU itself, run paddle-wizard test on this environment.")
-    return replace(outcome, notices=(*outcome.notices, done))
-
-
-def downloaded_archives(folder: Path) -> Iterator[tuple[Path, int]]:
-    """cuDNN archives that a browser has saved, each with its size, the newest first."""
-    with contextlib.suppress(OSError):
-        endings = (".zip", ".whl", ".tgz", ".tar", ".tar.xz", ".tar.gz", ".tar.bz2")
-        files = [f for f in folder.iterdir() if "cudnn" in f.name.lower() and f.name.lower().endswith(endings)]
-        for file in sorted(files, key=lambda file: -file.stat().st_mtime):
-            # Firefox makes an empty file under the final name while it still downloads.
-            if size := file.stat().st_size:
-                yield file, size

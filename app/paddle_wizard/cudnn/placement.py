@@ -7,62 +7,39 @@ site-packages/nvidia, which it brings itself.
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from packaging.requirements import Requirement
 
 from paddle_wizard.cudnn.cudnn_binary import dll_version, searches_beside_itself
+from paddle_wizard.detect.cuda_libraries import detect_toolkits
 from paddle_wizard.environments import records
+from paddle_wizard.environments.gpu_paddle import GpuPaddle
+from paddle_wizard.environments.package_files import place
+from paddle_wizard.environments.transaction import Transaction
 from paddle_wizard.model.cuda import Cudnn, Placed
 from paddle_wizard.model.libraries import LibraryName, load_libraries, missing_cudnn_parts, parse_library_name
 from paddle_wizard.model.machine import CudaCopy
-from paddle_wizard.model.packages import Environment, InstalledPackage, WheelFacts
-from paddle_wizard.model.plan import GPU_PACKAGE
+from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import resource
+from paddle_wizard.model.text import _
 from paddle_wizard.model.versions import numbers
-from paddle_wizard.packages.wheel_facts import facts_of_files
 
+PLACE, PLACING = _("Place NVIDIA's libraries"), _("Placing NVIDIA's libraries")
 _WINDOWS = sys.platform == "win32"
 # Paddle 2 for CUDA 12 on Windows asks for names that CUDA 12 does not use.
 _WINDOWS_ALIASES = {"cusolver64_11.dll": "cusolver64_12.dll", "cufft64_11.dll": "cufft64_12.dll"}
 
 
-class GpuPaddle(NamedTuple):
-    environment: Environment
-    package: InstalledPackage
-    facts: WheelFacts
-    cuda: str
-    trust_own_cudnn: bool = True  # False once the copy in Paddle's folder has failed to load
-
-    @property
-    def is_paddle2(self) -> bool:
-        return numbers(self.facts.version)[:1] == (2,)
-
-    @property
-    def cudnn_major(self) -> int:
-        return numbers(self.facts.cudnn or "8")[0]
-
-    @property
-    def cudnn_folder(self) -> Path:
-        return cudnn_folder(self.package.metadata.parent, is_paddle2=self.is_paddle2)
-
-    @property
-    def cudnn_owner(self) -> InstalledPackage:
-        brought = (p for p in self.environment.packages if p.name.startswith("nvidia-cudnn-cu") and not p.inherited)
-        return self.package if self.is_paddle2 else next(brought, self.package)
-
-
-def cudnn_folder(site_packages: Path, *, is_paddle2: bool) -> Path:
-    return site_packages / ("paddle/libs" if is_paddle2 else "nvidia/cudnn/bin" if _WINDOWS else "nvidia/cudnn/lib")
-
-
-def gpu_paddle(environment: Environment) -> GpuPaddle | None:
-    for package in environment.packages:
-        if package.name == GPU_PACKAGE and not package.inherited:
-            facts = facts_of_files(package.metadata.parent, package.metadata / "METADATA")
-            if facts.cuda:
-                return GpuPaddle(environment, package, facts, facts.cuda)
-    return None
+def place_libraries(change: Transaction, paddle: GpuPaddle, cudnn: Cudnn | None, monitor: Monitor) -> list[Placed]:
+    """The user's own cuDNN if there is one, and all else from NVIDIA's wheels or a toolkit."""
+    supplied: list[Placed] = []
+    if cudnn:
+        supplied, stale = files_for_own_cudnn(cudnn, paddle.cudnn_folder)
+        place(change, supplied, stale, paddle.cudnn_owner.metadata, monitor)
+    others, stale = files_from_wheels(paddle, detect_toolkits())
+    others += preload_files(paddle, [*supplied, *others])
+    place(change, others, stale, paddle.package.metadata, monitor)
+    return supplied + others
 
 
 def without_supplied(requirements: Sequence[str], paddle: GpuPaddle | None, *, cudnn_supplied: bool) -> list[str]:

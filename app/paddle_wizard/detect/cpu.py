@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
-from paddle_wizard.model.machine import Cpu
+from paddle_wizard.model.machine import Cpu, normalise_arch
 
 # void query(uint32 leaf, uint32 out[4]): runs CPUID, or XGETBV when leaf is 0xFFFFFFFF.
 # Asking the processor is the one way that works on Windows, and under emulators, whose
@@ -29,13 +29,6 @@ _EXTENDED = 0x80000000
 _MEM_COMMIT_AND_RESERVE, _PAGE_EXECUTE_READWRITE = 0x3000, 0x40
 
 Query = Callable[[int], tuple[int, ...]]
-
-
-def normalise_arch(name: str) -> Literal["x86_64", "arm64", "other"]:
-    name = name.lower().removeprefix("win-")
-    if name in ("x86_64", "x86-64", "amd64", "x64"):
-        return "x86_64"
-    return "arm64" if name in ("arm64", "aarch64") else "other"
 
 
 def detect_arch() -> Literal["x86_64", "arm64", "other"]:

@@ -6,6 +6,7 @@ import platform
 import sys
 from pathlib import Path
 
+from paddle_wizard.detect.cpu import detect_arch
 from paddle_wizard.model.machine import Disk, OperatingSystem
 from paddle_wizard.system import disk, folders
 
@@ -29,3 +30,7 @@ def detect_disks() -> tuple[Disk, ...]:
     for path in (Path.home(), folders.home()):
         by_volume.setdefault(folders.nearest_existing(path).stat().st_dev, path)
     return tuple(Disk(str(path), disk.free_bytes(path)) for path in by_volume.values())
+
+
+def this_platform() -> str:
+    return f"{detect_os().name}-{detect_arch()}"

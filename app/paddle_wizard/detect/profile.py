@@ -8,9 +8,10 @@ from typing import Any
 
 import msgspec
 
-from paddle_wizard.detect.cpu import normalise_arch
+from paddle_wizard.model.advice import Fix, Task
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, os_reason
-from paddle_wizard.model.machine import PROFILE_FORMAT, Cpu, Driver, Gpu, Machine, OperatingSystem
+from paddle_wizard.model.machine import PROFILE_FORMAT, Cpu, Driver, Gpu, Machine, OperatingSystem, normalise_arch
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.system.files import decode_text
 
@@ -131,5 +132,5 @@ def _wrong_field(field: str, problem: str) -> BadInput:
 
 
 def _bad(why: Message, *fixes: Message) -> BadInput:
-    fresh = _("To make a new profile, run: paddle-wizard detect --json > profile.json")
-    return BadInput("bad-profile", _("The machine profile cannot be used."), why, *fixes, fresh)
+    fresh = Fix(_("Save a new profile on the computer that it is for."), Task.PROFILE)
+    return BadInput(Cause.BAD_PROFILE, _("The machine profile cannot be used."), why, *fixes, fresh)

@@ -6,21 +6,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from paddle_wizard.doctor.doctor_context import DoctorContext
-from paddle_wizard.doctor.findings import REPAIR, Finding, Severity
-from paddle_wizard.environments.installed_build import installed_build
+from paddle_wizard.doctor.findings import Finding, Severity
+from paddle_wizard.environments.installed_build import installed_build, installed_toolkits
 from paddle_wizard.explain.rulebook import rule_for
+from paddle_wizard.model.advice import REPAIR, Fix, install_with
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.plan import Build, Check, Choices, Selection
+from paddle_wizard.model.plan import Build, Check, CheckId, Choices, Installed, Selection
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.catalog import Fault, load_catalog
 from paddle_wizard.planning.fit import NOT_FORCEABLE, fault_checks, judge, startup_lines
 from paddle_wizard.planning.planner import make_plan
-from paddle_wizard.planning.planning_context import planning_context
+from paddle_wizard.planning.planning_context import PlanningContext, planning_context
 
 # No other build would help with these.
-_OUTSIDE = ("no-gpu-visible", "driver-library-missing", "driver-mismatch", "driver-not-responding")
+_OUTSIDE = (Cause.NO_GPU_VISIBLE, Cause.DRIVER_LIBRARY_MISSING, Cause.DRIVER_MISMATCH, Cause.DRIVER_NOT_RESPONDING)
 
 
 class BuildVerdict(Struct, frozen=True):
@@ -32,12 +34,11 @@ class BuildVerdict(Struct, frozen=True):
 
 
 def judge_build(context: DoctorContext, monitor: Monitor) -> BuildVerdict:
-    build = installed_build(context, monitor)
+    build = installed_build(context.environment, context.python, context.machine, monitor)
     if build is None or numbers(build.version) < (2,):
         return BuildVerdict()
-    toolkits = tuple(f"{package.name}=={package.version}" for package, _row in context.toolkits)
-    choices = Choices("gpu" if build.is_gpu else "cpu", python=context.python, installed=toolkits)
-    planning = planning_context(context.machine, choices, load_catalog(), {})
+    choices = Choices("gpu" if build.is_gpu else "cpu", python=context.python)
+    planning = _planning(context, choices)
     judged = min((judge(build, card, planning) for card in planning.cards or [None]), key=lambda c: len(c.obstacles))
     obstacles = [check for check in judged.obstacles if check.id not in NOT_FORCEABLE]
     faults = [check for check in fault_checks(build, judged.card, planning) if check.level == "warning"]
@@ -61,40 +62,45 @@ def judge_build(context: DoctorContext, monitor: Monitor) -> BuildVerdict:
     )
 
 
+def _planning(context: DoctorContext, choices: Choices) -> PlanningContext:
+    installed = Installed(toolkits=installed_toolkits(context.environment))
+    return planning_context(context.machine, choices, load_catalog(), installed=installed)
+
+
 def _better_build(context: DoctorContext, build: Build, choices: Choices, *, must_change: bool) -> Selection | None:
     """The same release if any variant of it will do. Only a build that cannot work leaves its major version."""
     releases = [build.version, str(numbers(build.version)[0]), *([None] if must_change else [])]
-    plans = [make_plan(context.machine, replace(choices, paddle=release), load_catalog()) for release in releases]
+    plans = [make_plan(_planning(context, replace(choices, paddle=release))) for release in releases]
     for plan in plans:
-        faultless = not any(check.id == "fault" and check.level == "warning" for check in plan.checks)
+        faultless = not any(check.id == CheckId.FAULT and check.level == "warning" for check in plan.checks)
         if plan.selection and (faultless or must_change):
             return plan.selection
     return None
 
 
 def _finding(check: Check, better: Selection | None) -> Finding:
-    cause = check.cause or check.id
+    cause = check.cause or Cause.INTERNAL_ERROR
     rule = rule_for(cause)
-    title = rule.diagnosis({}, ()).title if rule and check.id != "fault" else _("This release has a known fault.")
+    title = rule.diagnosis({}, ()).title if rule and check.id != CheckId.FAULT else _("This release has a known fault.")
     fixes, can_repair = check.fixes, better is not None and cause not in _OUTSIDE
     why = check.message
     if better and can_repair:
         why = _("{why} {build} would work here.", why=why, build=better.build.label)
         fixes = (REPAIR, *fixes)
-    elif check.id in ("architecture", "gpu"):
-        fixes = (*fixes, _("To work on the CPU instead, run: paddle-wizard install --env FOLDER --device cpu"))
+    elif check.id in (CheckId.ARCHITECTURE, CheckId.GPU):
+        fixes = (*fixes, Fix(_("Or work on the CPU instead."), install_with(device="cpu")))
     severity: Severity = "error" if check.level == "blocker" else "warning"
     return Finding(Diagnosis(cause, title, why, fixes), can_repair).with_severity(severity)
 
 
 def _unused_gpu(context: DoctorContext, choices: Choices) -> Iterator[Finding]:
-    selection = make_plan(context.machine, replace(choices, device="auto"), load_catalog()).selection
+    selection = make_plan(_planning(context, replace(choices, device="auto"))).selection
     if selection and selection.card:
         diagnosis = Diagnosis(
-            "cpu-wheel-installed",
+            Cause.CPU_WHEEL_INSTALLED,
             _("The Paddle in this environment is the CPU build."),
             _("It works, but leaves the {card} unused.", card=selection.card.name),
-            (_("To use the GPU, run: paddle-wizard install --env FOLDER --device gpu"),),
+            (Fix(_("Install the GPU build."), install_with(device="gpu")),),
             severity="info",
         )
         yield Finding(diagnosis)

@@ -9,9 +9,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from paddle_wizard.environments.installed_build import paddles_in
 from paddle_wizard.model.machine import Interpreter, Machine
 from paddle_wizard.model.packages import Environment, InstalledPackage
-from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE
 from paddle_wizard.planning.catalog import Toolkit, load_catalog
 
 
@@ -22,16 +22,11 @@ class DoctorContext(Struct, frozen=True):
 
     @property
     def packages(self) -> dict[str, InstalledPackage]:
-        """The ones that imports find. The environment's own count even where the user site hides them."""
-        ordered = sorted(self.environment.packages, key=lambda package: package.inherited)
-        return {package.name: package for package in reversed(ordered)}
+        return self.environment.by_name
 
     @property
     def paddles(self) -> list[InstalledPackage]:
-        """The one to keep comes first. An environment's own Paddle hides any that it inherits."""
-        names = (GPU_PACKAGE, CPU_PACKAGE) if self.machine.gpus != () else (CPU_PACKAGE, GPU_PACKAGE)
-        found = [package for name in names if (package := self.packages.get(name))]
-        return [package for package in found if not package.inherited] or found
+        return paddles_in(self.environment, self.machine)
 
     @property
     def toolkits(self) -> list[tuple[InstalledPackage, Toolkit]]:

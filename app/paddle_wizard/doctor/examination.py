@@ -8,18 +8,20 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from paddle_wizard.cudnn.placement import gpu_paddle
 from paddle_wizard.doctor import package_checks, system_checks
 from paddle_wizard.doctor.build_checks import BuildVerdict, judge_build
 from paddle_wizard.doctor.doctor_context import DoctorContext
 from paddle_wizard.doctor.findings import Finding, repairable
+from paddle_wizard.environments.gpu_paddle import gpu_paddle
 from paddle_wizard.environments.inspection import environment_folder, inspect_environment
+from paddle_wizard.environments.moved import diagnose_move
 from paddle_wizard.environments.recovery import recover
 from paddle_wizard.explain.failures import outcome_of
-from paddle_wizard.install.finish import STARTUP_FILE
+from paddle_wizard.install.startup_file import STARTUP_FILE
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, Blocked, Cancelled, Diagnosis
 from paddle_wizard.model.machine import Machine
-from paddle_wizard.model.outcome import SHADOWING, Outcome, SelfTest
+from paddle_wizard.model.outcome import Outcome, SelfTest
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import Message, _
@@ -31,12 +33,12 @@ log = logging.getLogger(__name__)
 _SEVERITIES = ("error", "warning", "info")
 # What the self-test can find, and an install of the same build puts right.
 _MENDED_BY_INSTALLING = (
-    "cudnn-missing",
-    "cudnn-incomplete",
-    "cuda-library-missing",
-    "zlibwapi-missing",
-    "numpy-incompatible",
-    "setuptools-missing",
+    Cause.CUDNN_MISSING,
+    Cause.CUDNN_INCOMPLETE,
+    Cause.CUDA_LIBRARY_MISSING,
+    Cause.ZLIBWAPI_MISSING,
+    Cause.NUMPY_INCOMPATIBLE,
+    Cause.SETUPTOOLS_MISSING,
 )
 
 
@@ -76,9 +78,9 @@ def examine(
     try:
         environment = inspect_environment(path, monitor, user_site=True)
     except Blocked as error:
-        if error.diagnosis.cause == "broken-environment":
+        if error.diagnosis.cause == Cause.BROKEN_ENVIRONMENT:
             return Examination(path, machine, (system_checks.lost_python(path, error.diagnosis),))
-        if error.diagnosis.cause == "noexec-drive":
+        if error.diagnosis.cause == Cause.NOEXEC_DRIVE:
             return Examination(path, machine, (Finding(error.diagnosis),))
         raise _no_environment(path) from error
     if environment.interpreter is None:
@@ -88,7 +90,7 @@ def examine(
     fit = _fit(context, monitor)
     checks: list[Callable[[], Iterable[Finding]]] = [
         lambda: package_checks.check_owners(context),
-        lambda: system_checks.check_place(path),
+        lambda: (Finding(diagnosis, repairable=True) for diagnosis in diagnose_move(path)),
         lambda: package_checks.check_files(context, monitor),
         lambda: system_checks.check_vc_runtime(machine),
         lambda: fit.findings,
@@ -104,7 +106,7 @@ def examine(
     if tested is None or modules or tested.shadows:
         tested = run_selftest(environment, "auto", monitor, modules=modules, seconds=seconds or STAGE_SECONDS)
     findings = _with_selftest(findings, selftest_outcome(environment, tested).diagnoses, tested)
-    if not any(finding.diagnosis.cause == "cudnn-missing" for finding in findings):
+    if not any(finding.diagnosis.cause == Cause.CUDNN_MISSING for finding in findings):
         findings += _guarded(partial(_check_cudnn_unloaded, context, tested))
     findings.sort(key=lambda finding: _SEVERITIES.index(finding.diagnosis.severity))
     log.info("found %s", [finding.diagnosis for finding in findings])
@@ -147,16 +149,18 @@ def _check_cudnn_unloaded(context: DoctorContext, selftest: SelfTest) -> Iterato
     elsewhere = any(copy.loads for copy in context.machine.cudnn or ())
     if paddle and paddle.is_paddle2 and not (elsewhere or any(paddle.cudnn_folder.glob("*cudnn*"))):
         why = _("Paddle 2 needs it for its work on the GPU, and does not bring it.")
-        yield repairable("cudnn-missing", _("cuDNN was not found."), why)
+        yield repairable(Cause.CUDNN_MISSING, _("cuDNN was not found."), why)
 
 
 def _with_selftest(findings: list[Finding], diagnoses: Iterable[Diagnosis], selftest: SelfTest) -> list[Finding]:
     if selftest.paddle:  # It loaded.
         # The runtime may be beside Python, where conda puts it.
-        findings = [f.with_severity("info") if f.diagnosis.cause == "dll-load-failed" else f for f in findings]
-    elif any(f.is_error and f.repairable and f.diagnosis.cause != system_checks.MOVED for f in findings):
+        findings = [f.with_severity("info") if f.diagnosis.cause == Cause.DLL_LOAD_FAILED else f for f in findings]
+    elif any(f.is_error and f.repairable and f.diagnosis.cause != Cause.MOVED_ENVIRONMENT for f in findings):
         # A Paddle in pieces fails to load in a hundred ways, none of which adds to what the checks found.
-        diagnoses = [diagnosis for diagnosis in diagnoses if diagnosis.cause == SHADOWING and selftest.shadows]
+        diagnoses = [
+            diagnosis for diagnosis in diagnoses if diagnosis.cause == Cause.LOCAL_FILE_SHADOWING and selftest.shadows
+        ]
     for diagnosis in diagnoses:
         same = [finding for finding in findings if finding.diagnosis.cause == diagnosis.cause]
         if not same:
@@ -170,7 +174,7 @@ def _with_selftest(findings: list[Finding], diagnoses: Iterable[Diagnosis], self
 
 def _no_environment(path: Path) -> BadInput:
     return BadInput(
-        "not-an-environment",
+        Cause.NOT_AN_ENVIRONMENT,
         _("There is nothing to examine in {path}.", path=path),
         _("It is not a venv or a conda environment.") if path.exists() else _("That folder does not exist."),
         _("Give the environment's top folder, the one that holds pyvenv.cfg or conda-meta."),

@@ -5,12 +5,12 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from paddle_wizard.model.advice import REPAIR
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.text import Message, _
+from paddle_wizard.model.text import Message
 
 Severity = Literal["error", "warning", "info"]
-
-REPAIR = _("Let the wizard repair it: paddle-wizard doctor --env FOLDER --fix")
 
 
 class Finding(Struct, frozen=True):
@@ -27,5 +27,5 @@ class Finding(Struct, frozen=True):
         return replace(self, diagnosis=replace(self.diagnosis, severity=severity))
 
 
-def repairable(cause: str, title: Message, why: Message, evidence: tuple[str, ...] = ()) -> Finding:
+def repairable(cause: Cause, title: Message, why: Message, evidence: tuple[str, ...] = ()) -> Finding:
     return Finding(Diagnosis(cause, title, why, (REPAIR,), evidence), repairable=True)

@@ -10,6 +10,8 @@ from packaging.requirements import Requirement
 from paddle_wizard.doctor.damage import Damage, find_damage
 from paddle_wizard.doctor.doctor_context import DoctorContext, meets
 from paddle_wizard.doctor.findings import Finding, repairable
+from paddle_wizard.model.advice import Fix, in_new_folder
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.packages import InstalledPackage
 from paddle_wizard.model.plan import GPU_PACKAGE
@@ -18,7 +20,7 @@ from paddle_wizard.model.text import _
 
 SHOWN_FILES = 5
 
-_CAUSES = {"numpy": "numpy-incompatible", "protobuf": "protobuf-incompatible"}
+_CAUSES = {"numpy": Cause.NUMPY_INCOMPATIBLE, "protobuf": Cause.PROTOBUF_INCOMPATIBLE}
 
 
 def check_owners(context: DoctorContext) -> Iterator[Finding]:
@@ -26,14 +28,14 @@ def check_owners(context: DoctorContext) -> Iterator[Finding]:
     if stranger := context.packages.get("paddle"):
         title = _('The package named "paddle" is not PaddlePaddle.')
         why = _("An unrelated project has that name on PyPI, and it takes the same folder as PaddlePaddle.")
-        yield repairable("wrong-paddle-package", title, why, _named([stranger]))
+        yield repairable(Cause.WRONG_PADDLE_PACKAGE, title, why, _named([stranger]))
     elif not context.paddles:
         why = _("Neither paddlepaddle nor paddlepaddle-gpu is among its packages.")
-        yield repairable("paddle-not-installed", _("Paddle is not installed in this environment."), why)
+        yield repairable(Cause.PADDLE_NOT_INSTALLED, _("Paddle is not installed in this environment."), why)
     if len(context.paddles) > 1:
         title = _("paddlepaddle and paddlepaddle-gpu are mixed in one environment.")
         why = _("Both own the folder named paddle, so the later one has overwritten files of the other.")
-        yield repairable("both-packages-installed", title, why, _named(context.paddles))
+        yield repairable(Cause.BOTH_PACKAGES_INSTALLED, title, why, _named(context.paddles))
 
 
 def check_files(context: DoctorContext, monitor: Monitor) -> Iterator[Finding]:
@@ -45,7 +47,7 @@ def check_files(context: DoctorContext, monitor: Monitor) -> Iterator[Finding]:
         if (damage := damaged.get(paddle.name)) and _is_gutted(damage):
             title = _("{package} is listed as installed, but its files are gone.", package=paddle.name)
             why = _("That happens when paddlepaddle and paddlepaddle-gpu were both installed, and one was removed.")
-            gutted = repairable("both-packages-installed", title, why, _shown(damaged.pop(paddle.name)))
+            gutted = repairable(Cause.BOTH_PACKAGES_INSTALLED, title, why, _shown(damaged.pop(paddle.name)))
             yield replace(gutted, reinstall=(paddle.name,))
     if damaged:
         why = _(
@@ -54,7 +56,7 @@ def check_files(context: DoctorContext, monitor: Monitor) -> Iterator[Finding]:
             count=sum(len(damage.missing) + len(damage.changed) for damage in damaged.values()),
         )
         evidence = tuple(line for damage in damaged.values() for line in _shown(damage))
-        finding = repairable("damaged-install", _("Installed files are damaged."), why, evidence)
+        finding = repairable(Cause.DAMAGED_INSTALL, _("Installed files are damaged."), why, evidence)
         yield replace(finding, reinstall=tuple(damaged))
 
 
@@ -82,11 +84,11 @@ def check_torch(context: DoctorContext) -> Iterator[Finding]:
     torch = context.packages.get("torch")
     if torch and context.paddles and _is_gpu_torch(torch):
         diagnosis = Diagnosis(
-            "torch-conflict",
+            Cause.TORCH_CONFLICT,
             _("PyTorch for the GPU shares this environment."),
             _("It brings its own NVIDIA and Intel libraries. A program that loads both it and Paddle can fail."),
             (
-                _("Give Paddle an environment of its own: paddle-wizard install --env NEW_FOLDER"),
+                Fix(_("Give Paddle an environment of its own."), in_new_folder()),
                 _("If you need both in one program, use the CPU build of one of them, and import torch first."),
             ),
             _named([torch]),
@@ -115,9 +117,9 @@ def _is_gutted(damage: Damage) -> bool:
 
 def _missing(holder: InstalledPackage, requirement: Requirement) -> Finding:
     name = requirement.name
-    cause = _CAUSES.get(name, "setuptools-missing" if name == "setuptools" else "package-missing")
+    cause = _CAUSES.get(name, Cause.SETUPTOOLS_MISSING if name == "setuptools" else Cause.PACKAGE_MISSING)
     if name.startswith("nvidia-"):
-        cause = "cudnn-missing" if "cudnn" in name else "cuda-library-missing"
+        cause = Cause.CUDNN_MISSING if "cudnn" in name else Cause.CUDA_LIBRARY_MISSING
     why = _("{holder} {version} needs it.", holder=holder.name, version=holder.version)
     return repairable(cause, _("{package} is not installed.", package=name), why)
 
@@ -127,7 +129,7 @@ def _unsuited(holder: InstalledPackage, package: InstalledPackage, requirement: 
         "{package} {version} does not suit {holder}.", package=package.name, version=package.version, holder=holder.name
     )
     why = _("{holder} {version} needs {needed}.", holder=holder.name, version=holder.version, needed=str(requirement))
-    return repairable(_CAUSES.get(package.name, "dependency-conflict"), title, why)
+    return repairable(_CAUSES.get(package.name, Cause.DEPENDENCY_CONFLICT), title, why)
 
 
 def _is_gpu_torch(torch: InstalledPackage) -> bool:

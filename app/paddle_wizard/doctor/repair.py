@@ -1,7 +1,7 @@
 """Repairs what the doctor found, as one ordinary install: reviewed first, journalled, tested, and open to undo."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,123 +9,93 @@ from msgspec.structs import replace
 
 from paddle_wizard.doctor.examination import Examination, examine
 from paddle_wizard.doctor.findings import Finding
-from paddle_wizard.install.install_job import carry_out
-from paddle_wizard.install.prepare import prepare, working_on
-from paddle_wizard.install.request import Proposal, Request, WheelMisfit
-from paddle_wizard.model.errors import Diagnosis, Failure
+from paddle_wizard.environments.journal import KEPT, readable_journal
+from paddle_wizard.explain.failures import outcome_of
+from paddle_wizard.install.install_job import InstallJob
+from paddle_wizard.install.install_request import InstallProposal, Request
+from paddle_wizard.model.advice import Fix, in_new_folder
+from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import Outcome, PlanBlocked
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
-from paddle_wizard.packages.cache import Cache
-from paddle_wizard.planning.planning_context import Wheels
-from paddle_wizard.system.ownership import Unreviewed, names_in
-from paddle_wizard.workflow.housekeeping import what_undo_does
 
 
-class Repair(Struct, frozen=True):
-    before: Examination
+class RepairResult(Struct, frozen=True):
     after: Examination
-    installed: Outcome
+    mended: tuple[Diagnosis, ...]
     can_undo: bool  # false if nothing was changed, so that undo would take back some earlier change
 
-    @property
-    def mended(self) -> tuple[Diagnosis, ...]:
-        left = {finding.diagnosis.cause for finding in self.after.findings}
-        return tuple(finding.diagnosis for finding in self.before.findings if finding.diagnosis.cause not in left)
 
-    @property
-    def outcome(self) -> Outcome:
-        found = self.after.outcome
-        return replace(
-            self.installed,
-            status=found.status,
-            exit_code=found.exit_code,
-            diagnoses=found.diagnoses,
-            selftest=found.selftest,
-            libraries=found.libraries,
-        )
+class RepairJob(InstallJob):
+    def __init__(self, examination: Examination) -> None:
+        super().__init__(examination.machine)
+        self.examination = examination
+        self.result: RepairResult | None = None
 
-
-def repair(
-    examination: Examination, request: Request, cache: Cache, monitor: Monitor, confirm: Callable[[Proposal], None]
-) -> Repair:
-    """The whole job in one call. `confirm` sees each proposal, and raises to stop."""
-    known: Wheels = {}
-    with working_on(request):
-        while True:
-            proposal = propose_repair(examination, request, cache, monitor, known)
-            confirm(proposal)
+    def propose(self, request: Request, monitor: Monitor) -> InstallProposal:
+        """Of `request`, only where files come from, the profile and the time limit count."""
+        findings = self.examination.repairable
+        reinstall = tuple(name for finding in findings for name in finding.reinstall)
+        extras = tuple(line for finding in findings for line in finding.requirements)
+        refusals: list[PlanBlocked] = []
+        for choices in _repair_candidates(self.examination):
+            asked = replace(request, choices=replace(choices, extras=extras), cudnn=None, reinstall=reinstall)
             try:
-                return carry_out_repair(examination, proposal, cache, monitor)
-            except WheelMisfit as misfit:
-                known = misfit.wheels
-            except Unreviewed as unreviewed:
-                request = replace(request, in_the_way=(*request.in_the_way, *names_in(unreviewed.files)))
+                proposal = super().propose(asked, monitor)
+            except PlanBlocked as refusal:
+                refusals.append(refusal)
+                continue
+            if not refusals:
+                return proposal
+            why = refusals[0].outcome.diagnoses[0].why
+            notice = _("{why} So the repair installs {build}.", why=why, build=proposal.selection.build.label)
+            return replace(proposal, notices=(*proposal.notices, notice))
+        raise refusals[0]
 
+    def outcome_if_stopped(self, error: BaseException) -> Outcome:
+        """What was found still stands, and the user needs it all the more."""
+        stopped, found = outcome_of(error), self.examination.outcome
+        diagnoses = (*stopped.diagnoses, *found.diagnoses)
+        return replace(found, status=stopped.status, exit_code=stopped.exit_code, diagnoses=diagnoses)
 
-def propose_repair(
-    examination: Examination, request: Request, cache: Cache, monitor: Monitor, known: Wheels | None = None
-) -> Proposal:
-    """Of `request`, only where files come from, the profile and the time limit count."""
-    findings = examination.repairable
-    reinstall = tuple(name for finding in findings for name in finding.reinstall)
-    extras = tuple(line for finding in findings for line in finding.requirements)
-    refusals: list[PlanBlocked] = []
-    for choices in _repair_candidates(examination):
-        asked = replace(
-            request,
-            environment=examination.path,
-            choices=replace(choices, extras=extras),
-            cudnn=None,
-            reinstall=reinstall,
-        )
-        try:
-            proposal = prepare(asked, examination.machine, cache, monitor, known)
-        except PlanBlocked as refusal:
-            refusals.append(refusal)
-            continue
-        if not refusals:
-            return proposal
-        why = refusals[0].outcome.diagnoses[0].why
-        notice = _("{why} So the repair installs {build}.", why=why, build=proposal.selection.build.label)
-        return replace(proposal, notices=(*proposal.notices, notice))
-    raise refusals[0]
+    def _carry_out(self, proposal: InstallProposal, monitor: Monitor) -> Outcome | None:
+        before, started = self.examination, time.time()
+        installed = super()._carry_out(proposal, monitor)
+        if installed is None:
+            return None
+        # The change is made by now, so Cancel must not end in "the environment is as it was".
+        unstoppable = Monitor(monitor.report)
+        after = examine(before.path, before.machine, unstoppable, proposal.request.stage_seconds, installed.selftest)
+        tried = {finding.diagnosis.cause for finding in before.repairable} - _faults_of_the_build(before)
+        findings = (_mark_unrepairable(f) if f.repairable and f.diagnosis.cause in tried else f for f in after.findings)
+        after = replace(after, findings=tuple(findings))
+        left = {finding.diagnosis.cause for finding in after.findings}
+        mended = tuple(finding.diagnosis for finding in before.findings if finding.diagnosis.cause not in left)
+        self.result = RepairResult(after, mended, _changed_since(started, before.path))
+        made = {name: getattr(installed, name) for name in ("plan", "changes", "files", "notices")}
+        return replace(after.outcome, **made)
 
-
-def carry_out_repair(examination: Examination, proposal: Proposal, cache: Cache, monitor: Monitor) -> Repair:
-    started = time.time()
-    installed = carry_out(proposal, cache, monitor)
-    # The change is made by now, so Cancel must not end in "the environment is as it was".
-    after = examine(
-        examination.path,
-        examination.machine,
-        Monitor(monitor.report),
-        proposal.request.stage_seconds,
-        installed.selftest,
-    )
-    tried = {finding.diagnosis.cause for finding in examination.repairable} - _faults_of_the_build(examination)
-    findings = tuple(
-        _mark_unrepairable(f) if f.repairable and f.diagnosis.cause in tried else f for f in after.findings
-    )
-    return Repair(examination, replace(after, findings=findings), installed, _changed_since(started, examination.path))
+    def _environment_of(self, request: Request) -> Path:
+        return self.examination.path
 
 
 def _changed_since(moment: float, path: Path) -> bool:
-    try:
-        return what_undo_does(path).made_at >= moment
-    except Failure:
-        return False
+    kept = readable_journal(path, KEPT)
+    return kept is not None and kept.finished_at >= moment
 
 
 def _mark_unrepairable(finding: Finding) -> Finding:
     """Offering the same repair again would send the user round in a circle."""
-    fix = _("The repair did not cure this. Install into a new folder, or ask for help with a support report.")
+    fix = Fix(
+        _("The repair did not cure this. Install into a new folder, or ask for help with a support report."),
+        in_new_folder(),
+    )
     return Finding(replace(finding.diagnosis, fixes=(fix,)))
 
 
 def _repair_candidates(examination: Examination) -> Iterator[Choices]:
-    """The builds to try, the nearest to the user's own first. None of them trades the GPU for the CPU."""
+    """The builds to try, the nearest to the user's own first. With no Paddle to go by, the planner chooses."""
     keep, better = examination.fit.keep, examination.fit.better
     # A release with a known fault mostly works, so a repair of something else leaves it in.
     other_errors = any(

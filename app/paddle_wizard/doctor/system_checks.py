@@ -1,4 +1,4 @@
-"""The doctor's checks of what lies around an environment. Only a move can be repaired by the wizard."""
+"""The doctor's checks of what lies around an environment. The wizard never changes these itself."""
 
 import contextlib
 import os
@@ -6,26 +6,20 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from paddle_wizard.doctor.findings import Finding, repairable
-from paddle_wizard.environments.moved import moved_from
+from paddle_wizard.doctor.findings import Finding
+from paddle_wizard.model.advice import Fix, in_new_folder
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.machine import Machine
-from paddle_wizard.model.text import _
+from paddle_wizard.model.text import Message, _
 
-MOVED = "moved-environment"
 _MODEL_FOLDER = r"C:\paddle-models"
-
-
-def check_place(environment: Path) -> Iterator[Finding]:
-    if old := moved_from(environment):
-        why = _("Its activation scripts or its commands, such as pip, still lead to {path}.", path=old)
-        yield repairable(MOVED, _("This venv was moved or copied."), why)
 
 
 def check_vc_runtime(machine: Machine) -> Iterator[Finding]:
     if machine.vc_runtime and machine.vc_runtime.missing:
         diagnosis = Diagnosis(
-            "dll-load-failed",
+            Cause.DLL_LOAD_FAILED,
             _("Microsoft's Visual C++ runtime is missing."),
             _("Paddle's libraries need it, and installing it takes an administrator."),
             (_("Install https://aka.ms/vs/17/release/vc_redist.x64.exe from Microsoft, and try again."),),
@@ -39,11 +33,11 @@ def check_model_cache(machine: Machine, variables: Mapping[str, str] = os.enviro
     folder = variables.get("PADDLE_PDX_CACHE_HOME") or home
     if machine.os.name == "windows" and not folder.isascii():
         diagnosis = Diagnosis(
-            "non-ascii-path",
+            Cause.NON_ASCII_PATH,
             _("Models would be kept in a folder with non-English letters."),
             _("On Windows, Paddle's inference code cannot open a model under such a path."),
             tuple(
-                _("Run this, and open a new terminal: {command}", command=f"setx {name} {_MODEL_FOLDER}")
+                Fix(_("Run this, and open a new terminal:"), command=f"setx {name} {_MODEL_FOLDER}")
                 for name in ("PADDLE_PDX_CACHE_HOME", "PADDLE_OCR_BASE_DIR")
             ),
             (folder,),
@@ -65,8 +59,8 @@ def lost_python(path: Path, otherwise: Diagnosis) -> Finding:
     version = re.match(r"\d+\.\d+", settings.get("version") or settings.get("version_info") or "")
     paddle = next((folder.name for folder in path.glob("[Ll]ib/**/site-packages/paddlepaddle*.dist-info")), "")
     release = re.search(r"-(\d+\.\d+\.\d+)", paddle)
-    command = f"paddle-wizard install --env NEW_FOLDER{f' --paddle {release[1]}' if release else ''}"
-    fixes = [_("Make a new environment, and leave this one as it is: {command}", command=command)]
+    afresh = in_new_folder(paddle=release and release[1])
+    fixes: list[Message] = [Fix(_("Make a new environment, and leave this one as it is."), afresh)]
     if version:
         fixes.append(_("Or install Python {version} again at {path}.", version=version[0], path=base))
     why = _("A venv runs on the Python that it was made from, {path}. That one is gone or no longer starts.", path=base)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from paddle_wizard.model.advice import Fix, in_new_folder
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.packages import WORK_FOLDER, Environment, InstalledPackage
 from paddle_wizard.model.progress import Monitor
@@ -22,7 +24,9 @@ log = logging.getLogger(__name__)
 
 # uv leaves its lock in a venv that the wizard has since removed.
 _LEFT_BEHIND = (WORK_FOLDER, ".lock")
-_CHOOSE_ANOTHER = _("Choose a new or empty folder, or the top folder of a venv or conda environment.")
+_CHOOSE_ANOTHER = Fix(
+    _("Choose a new or empty folder, or the top folder of a venv or conda environment."), in_new_folder()
+)
 
 
 def environment_folder(path: Path) -> Path:
@@ -43,10 +47,10 @@ def inspect_environment(path: Path, monitor: Monitor, *, user_site: bool = False
     answer = ask_python(python, monitor, user_site=user_site)
     if answer is None:
         raise Blocked(
-            "broken-environment",
+            Cause.BROKEN_ENVIRONMENT,
             _("The environment in {path} does not work.", path=path),
             _("Its Python, {python}, does not start. It may have been moved or uninstalled.", python=python),
-            _("Choose a new folder, and the wizard makes a fresh environment there."),
+            Fix(_("Choose a new folder, and the wizard makes a fresh environment there."), in_new_folder()),
         )
     real = path.resolve()
     if not all(folder.resolve().is_relative_to(real) for folder in answer.site_packages):
@@ -76,12 +80,14 @@ def _require_room_for_new(path: Path) -> None:
         why = _("Its name has a character that an environment's path cannot hold, such as : or ;.")
     else:
         return
-    raise Blocked("not-an-environment", _("The wizard will not install into {path}.", path=path), why, _CHOOSE_ANOTHER)
+    raise Blocked(
+        Cause.NOT_AN_ENVIRONMENT, _("The wizard will not install into {path}.", path=path), why, _CHOOSE_ANOTHER
+    )
 
 
 def _system_python(path: Path) -> Blocked:
     return Blocked(
-        "system-python",
+        Cause.SYSTEM_PYTHON,
         _("The wizard will not install into {path}.", path=path),
         _("That is a Python installation itself, not an environment. Other programs may depend on it."),
         _CHOOSE_ANOTHER,

@@ -19,6 +19,7 @@ from typing import Literal
 import msgspec
 
 from paddle_wizard.environments.file_moves import draft_beside, merge, move
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked, Failure
 from paddle_wizard.model.packages import WORK_FOLDER
 from paddle_wizard.model.text import _
@@ -152,7 +153,7 @@ def delete(entry: Path) -> None:
 
 def _unreadable(path: Path) -> Blocked:
     return Blocked(
-        "rollback-failed",
+        Cause.ROLLBACK_FAILED,
         _("An earlier change to this environment cannot be undone."),
         _("Its journal, {path}, is damaged or was written by a newer Paddle Wizard.", path=path),
         _("Update Paddle Wizard, or choose a new folder."),
@@ -162,7 +163,7 @@ def _unreadable(path: Path) -> Blocked:
 def _stuck(path: Path, shelf: Path, error: OSError | Failure) -> Failure:
     known = error.diagnosis if isinstance(error, Failure) else None
     return Failure(
-        "rollback-failed",
+        Cause.ROLLBACK_FAILED,
         _("The environment could not be put back as it was."),
         _("{path} could not be moved. Nothing is lost: the old files are in {work}.", path=path, work=shelf.parent),
         *(known.fixes[:1] if known else ()),

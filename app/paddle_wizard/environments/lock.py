@@ -8,6 +8,7 @@ from pathlib import Path
 
 import filelock
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.text import _
 from paddle_wizard.system import folders
@@ -33,7 +34,7 @@ def hold_lock(path: Path, environment: Path) -> Iterator[None]:
         lock.acquire(timeout=0.5)
     except filelock.Timeout:
         raise Blocked(
-            "environment-busy",
+            Cause.ENVIRONMENT_BUSY,
             _("Another Paddle Wizard is working on this environment."),
             _("Two at once would damage {path}.", path=environment),
             _("Wait for the other one to finish or close it, then try again."),

@@ -4,9 +4,14 @@ import contextlib
 import importlib.metadata
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from paddle_wizard.model.advice import REPAIR
+from paddle_wizard.model.causes import Cause
+from paddle_wizard.model.errors import Diagnosis
+from paddle_wizard.model.text import _
 from paddle_wizard.system.folders import python_in
 from paddle_wizard.system.terminal import activated_folder, is_same_folder
 
@@ -26,6 +31,12 @@ class Shebang(NamedTuple):
 def moved_from(environment: Path) -> Path | None:
     """Where the venv was made, if that is not here. For a copy, that folder still exists."""
     return next(iter(former_places(environment)), None)
+
+
+def diagnose_move(environment: Path) -> Iterator[Diagnosis]:
+    if old := moved_from(environment):
+        why = _("Its activation scripts or its commands, such as pip, still lead to {path}.", path=old)
+        yield Diagnosis(Cause.MOVED_ENVIRONMENT, _("This venv was moved or copied."), why, (REPAIR,))
 
 
 def former_places(environment: Path) -> list[Path]:

@@ -11,9 +11,11 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from paddle_wizard.environments.records import can_be_removed
+from paddle_wizard.model.advice import Fix, in_new_folder
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.machine import Interpreter
-from paddle_wizard.model.packages import Change, Environment, InstalledPackage, WheelFacts
+from paddle_wizard.model.packages import Change, InstalledPackage, WheelFacts
 from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE
 from paddle_wizard.model.text import _
 from paddle_wizard.packages.resolver import Resolver
@@ -27,7 +29,7 @@ Packages = dict[str, InstalledPackage]
 
 
 def plan_changes(
-    environment: Environment,
+    packages: Sequence[InstalledPackage],
     python: Interpreter,
     paddle: WheelFacts,
     requirements: Sequence[str],
@@ -35,18 +37,18 @@ def plan_changes(
     *,
     keep_paddle: bool,
 ) -> list[Change]:
-    visible = _visible(environment, python)
+    visible = _visible(packages, python)
     old_paddles = {name: p for name, p in visible.items() if name in OWNERS_OF_PADDLE}
     others = {name: p for name, p in visible.items() if name not in old_paddles}
     leftovers = set() if keep_paddle else _nvidia_leftovers(old_paddles, others)
     staying = {name: p for name, p in others.items() if name not in leftovers}
 
-    wanted = [f"{paddle.package}=={paddle.version}", *requirements, *(["pip"] if environment.kind == "new" else [])]
+    wanted = [f"{paddle.package}=={paddle.version}", *requirements]
     versions = _resolve(python, paddle, staying, wanted, resolver)
 
     changes = []
     if not keep_paddle:
-        own = {p.name: p for p in environment.packages if p.name in OWNERS_OF_PADDLE and not p.inherited}
+        own = {p.name: p for p in packages if p.name in OWNERS_OF_PADDLE and not p.inherited}
         changes += [Change(name, p.version, None) for name, p in own.items() if name != paddle.package]
         changes.append(
             Change(paddle.package, own[paddle.package].version if paddle.package in own else None, paddle.version)
@@ -98,11 +100,11 @@ def _broken_requirements(staying: Packages, versions: dict[str, str]) -> Iterato
 def _conflict(held: Sequence[tuple[InstalledPackage, Requirement]], evidence: tuple[str, ...]) -> Blocked:
     needs = "; ".join(f"{holder.name} {holder.version}: {r.name}{r.specifier}" for holder, r in held)
     return Blocked(
-        "dependency-conflict",
+        Cause.DEPENDENCY_CONFLICT,
         _("Installing here would break other packages in this environment."),
         _("They have requirements that this Paddle cannot live with ({needs}).", needs=needs),
-        _("Choose a new folder, so that Paddle gets an environment of its own."),
-        _("Or remove those packages first, or choose another Paddle release with --paddle."),
+        Fix(_("Choose a new folder, so that Paddle gets an environment of its own."), in_new_folder()),
+        Fix(_("Or remove those packages first, or choose another Paddle release."), option="--paddle VERSION"),
         evidence=evidence,
     )
 
@@ -124,10 +126,10 @@ def _nvidia_leftovers(old_paddles: Packages, others: Packages) -> set[str]:
     return {name for name in nvidia if not others[name].inherited and can_be_removed(others[name])}
 
 
-def _visible(environment: Environment, python: Interpreter) -> Packages:
+def _visible(packages: Sequence[InstalledPackage], python: Interpreter) -> Packages:
     """The packages that imports find, with only the requirements that can be read and can apply."""
     visible: Packages = {}
-    for package in environment.packages:
+    for package in packages:
         with contextlib.suppress(InvalidVersion):
             requires = tuple(_readable(package.requires, python))
             visible.setdefault(package.name, replace(package, version=str(Version(package.version)), requires=requires))

@@ -19,6 +19,7 @@ from paddle_wizard.environments.file_moves import move
 from paddle_wizard.environments.journal import JOURNAL_FORMAT, UNDER_WAY, Direction, Journal, require_no_newer_journal
 from paddle_wizard.environments.records import METADATA_ENDINGS, entries_of, installed_now, metadata_folders
 from paddle_wizard.environments.undo_checks import brought_in, require_undoable
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked, Failure
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
@@ -47,7 +48,7 @@ class Transaction:
         self._first_step = len(journal.steps)
         self._own = environment_list.own_files(environment)
         self._agreed = set(agreed)
-        self._in_place = False
+        self._in_place = self._abandoned = False
         self.work = journal.work(environment)
         self.staged = self.work / "new"
         (self.work / "moved").mkdir(parents=True, exist_ok=True)
@@ -91,9 +92,14 @@ class Transaction:
             recovery.mark_in_place(self.environment, self._journal)
             self._in_place = True
 
+    def abandon(self) -> None:
+        """Have the change taken back when its block ends."""
+        self._abandoned = True
+
     def commit(self) -> None:
         """A change without steps leaves the one before it to be undone."""
-        self.all_in_place()
+        if not self._abandoned:
+            self.all_in_place()
         if self._in_place:
             recovery.commit(self.environment, self._journal)
 
@@ -142,7 +148,7 @@ def transaction(
                 change.commit()
             finally:
                 if kept_work := recovery.roll_back_or_keep(environment):
-                    raise Failure("changed-since", _("The change was stopped, but not taken back."), kept_work)
+                    raise Failure(Cause.CHANGED_SINCE, _("The change was stopped, but not taken back."), kept_work)
     finally:
         remove_empty_folders(environment, new_folders)
 

@@ -12,6 +12,8 @@ from packaging.utils import canonicalize_name
 from paddle_wizard.environments import legacy
 from paddle_wizard.environments.journal import KEPT, UNDER_WAY, Journal, continued_by, read_journal
 from paddle_wizard.environments.records import METADATA_ENDINGS, installed_now, metadata_folders
+from paddle_wizard.model.advice import Fix, Task
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.packages import Change
 from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE
@@ -45,10 +47,10 @@ def require_undoable(environment: Path) -> Journal:
     journal = read_journal(environment, KEPT)
     if journal is None:
         raise Blocked(
-            "nothing-to-undo",
+            Cause.NOTHING_TO_UNDO,
             _("There is nothing to undo in {path}.", path=environment),
             _("The wizard keeps only its last change there, and has made none or has undone it already."),
-            _("To see which environments have a change that can be undone, run: paddle-wizard environments"),
+            Fix(_("See which environments have a change that can be undone."), Task.LIST),
         )
     since = set(_versions(set(journal.after) ^ set(installed_now(environment))))
     if names := sorted(since & _touched(journal)):
@@ -62,8 +64,8 @@ def require_undoable(environment: Path) -> Journal:
 
 
 def changed_since(why: Message, *fixes: Message) -> Blocked:
-    instead = _("To get an earlier Paddle back, install that release with --paddle.")
-    return Blocked("changed-since", _("The last change can no longer be undone safely."), why, *fixes, instead)
+    instead = Fix(_("To get an earlier Paddle back, install that release."), option="--paddle VERSION")
+    return Blocked(Cause.CHANGED_SINCE, _("The last change can no longer be undone safely."), why, *fixes, instead)
 
 
 def _harm(environment: Path, journal: Journal, back_to: Iterable[str], first_step: int) -> Message | None:

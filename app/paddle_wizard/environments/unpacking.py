@@ -1,4 +1,4 @@
-"""The steps of an install. Only `swap_in` and `create_venv` touch the environment."""
+"""Has uv make a venv and unpack wheels beside an environment, and moves the result in."""
 
 import os
 from collections.abc import Sequence
@@ -32,28 +32,19 @@ def create_venv(change: Transaction, python: Interpreter, monitor: Monitor) -> N
     change.move_in(draft)
 
 
-def unpack(
-    change: Transaction,
-    environment: Environment,
-    files: Sequence[VerifiedFile],
-    monitor: Monitor,
-    uv_folder: Path | None = None,
-) -> None:
-    """Have uv install the files into the staging folder. In `uv_folder` it may have unpacked some already."""
-    # With its cache on the environment's volume, uv links files instead of copying them.
-    install_into(change.staged, environment.python, files, uv_folder or change.work, monitor)
-
-
-def install_into(
-    prefix: Path, python: Path | str, files: Sequence[VerifiedFile], uv_folder: Path, monitor: Monitor
-) -> None:
+def unpack(change: Transaction, environment: Environment, files: Sequence[VerifiedFile], monitor: Monitor) -> None:
+    """Have uv install the files into the staging folder. With its cache beside that, it links instead of copying."""
     # Without the hashes, which have been checked: to check them again uv would unpack on one core.
-    index = write_index(files, uv_folder / "index", hashes=False)
+    index = write_index(files, change.work / "index", hashes=False)
     # By name and version, since a package installed by path shows that path in `pip freeze`.
-    pins = [f"{parse_wheel_filename(file.wheel.filename)[0]}=={file.wheel.version}" for file in files]
+    pins = ["{}=={}".format(*parse_wheel_filename(file.artifact.filename)) for file in files]
     options = ["--offline", "--default-index", index, "--no-deps", "--only-binary", ":all:"]
-    _uv(["pip", "install", *options, "--python", python, "--prefix", prefix, *pins], uv_folder, monitor)
-    (prefix / ".lock").unlink(missing_ok=True)
+    _uv(
+        ["pip", "install", *options, "--python", environment.python, "--prefix", change.staged, *pins],
+        change.work,
+        monitor,
+    )
+    (change.staged / ".lock").unlink(missing_ok=True)
 
 
 def staged_metadata(change: Transaction, package: str) -> Path:

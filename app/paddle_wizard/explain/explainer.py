@@ -12,10 +12,12 @@ from paddle_wizard.explain.matching import Match, has_error, match_rules
 from paddle_wizard.explain.rulebook import Trait
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.machine import Machine
-from paddle_wizard.model.plan import Choices, Plan
-from paddle_wizard.model.text import Message, _, joined
+from paddle_wizard.model.plan import CheckId, Choices
+from paddle_wizard.model.python_builds import python_builds
+from paddle_wizard.model.text import Message, _
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.planner import make_plan
+from paddle_wizard.planning.planning_context import planning_context
 
 
 class Explanation(Struct, frozen=True):
@@ -34,17 +36,17 @@ def explain(
     log = LogText(require_text(text))
     matches = match_rules(log, _traits(machine) if machine else ())
     facts = facts_in(log)
-    values: dict[str, object] = dict(facts)
+    build = None
     unused_gpu: tuple[Message, ...] = ()
     wants_build = any(match.rule.names_a_build for match in matches)
     if wants_build and (machine := machine or _likely_machine(log, facts, this_computer)):
-        plan = make_plan(machine, Choices(), load_catalog())
-        values |= _build_values(plan)
+        plan = make_plan(planning_context(machine, Choices(), load_catalog(), pythons=python_builds(machine.platform)))
+        build = plan.selection.build if plan.selection else None
         # As in a plan, the CPU build is never named for a computer with a GPU without the reason and the way out.
-        unused_gpu = tuple(joined([c.message, *c.fixes]) for c in plan.checks if c.id == "gpu" and c.cause)
+        unused_gpu = tuple(t for c in plan.checks if c.id == CheckId.GPU and c.cause for t in (c.message, *c.fixes))
 
     def diagnosis(match: Match) -> Diagnosis:
-        found = match.diagnosis(values)
+        found = match.diagnosis(facts, build)
         return replace(found, fixes=(*found.fixes, *unused_gpu)) if match.rule.names_a_build else found
 
     recognised = any(match.is_failure for match in matches) or (bool(matches) and not has_error(log))
@@ -70,11 +72,3 @@ def _likely_machine(log: LogText, facts: dict[str, str], this_computer: Callable
             return here
     system = system or (here.os.name if here else None)
     return machine_in(facts, system) if system and "capability" in facts else None
-
-
-def _build_values(plan: Plan) -> dict[str, object]:
-    if plan.selection is None:
-        return {}
-    build = plan.selection.build
-    command = f"paddle-wizard install --env FOLDER --paddle {build.version} --variant {build.variant}"
-    return {"build": build.label, "command": command}

@@ -5,6 +5,7 @@ import logging
 
 from msgspec.structs import replace
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Cancelled, Diagnosis, Failure
 from paddle_wizard.model.outcome import Outcome, PlanBlocked
 from paddle_wizard.model.text import _, hide_credentials
@@ -15,14 +16,14 @@ log = logging.getLogger(__name__)
 _WINDOWS_PATH_TOO_LONG = 206
 # The other rules speak of Paddle or the user's program, which a fault in the wizard is not about.
 _ABOUT_THE_COMPUTER = (
-    "blocked-by-security",
-    "broken-environment",
-    "corrupt-download",
-    "disk-full",
-    "long-path",
-    "network-error",
-    "out-of-memory",
-    "permission-denied",
+    Cause.BLOCKED_BY_SECURITY,
+    Cause.BROKEN_ENVIRONMENT,
+    Cause.CORRUPT_DOWNLOAD,
+    Cause.DISK_FULL,
+    Cause.LONG_PATH,
+    Cause.NETWORK_ERROR,
+    Cause.OUT_OF_MEMORY,
+    Cause.PERMISSION_DENIED,
 )
 
 
@@ -39,7 +40,7 @@ def outcome_of(error: BaseException) -> Outcome:
 
 def _by_the_rules(diagnosis: Diagnosis) -> Diagnosis:
     """An error that the wizard has no words of its own for may still be one that the rules know."""
-    if diagnosis.cause not in ("internal-error", "install-failed"):
+    if diagnosis.cause not in (Cause.INTERNAL_ERROR, Cause.INSTALL_FAILED):
         return diagnosis
     # Imported late, since every command loads this module and few of them fail.
     from paddle_wizard.explain.log_text import LogText
@@ -60,14 +61,14 @@ def _explain(error: BaseException) -> Failure:
         return permission_denied(evidence)
     if number == errno.ENAMETOOLONG or getattr(error, "winerror", None) == _WINDOWS_PATH_TOO_LONG:
         return Failure(
-            "long-path",
+            Cause.LONG_PATH,
             _("A path is too long."),
             _("The system limits the length of file names and paths."),
             _("Choose a folder with a short path."),
             evidence=evidence,
         )
     return Failure(
-        "internal-error",
+        Cause.INTERNAL_ERROR,
         _("Paddle Wizard met an error that it did not expect."),
         _("This is probably a fault in the wizard, not in your computer."),
         _("Try again. If it happens again, ask for help and attach a support report."),

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, os_reason
 from paddle_wizard.model.text import Message, _, format_size
 
@@ -99,4 +100,4 @@ def _too_large() -> BadInput:
 
 
 def _not_a_log(why: Message, *fixes: Message) -> BadInput:
-    return BadInput("bad-input", _("The log cannot be read."), why, *fixes)
+    return BadInput(Cause.BAD_INPUT, _("The log cannot be read."), why, *fixes)

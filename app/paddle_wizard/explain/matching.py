@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from paddle_wizard.explain.log_text import LogText
 from paddle_wizard.explain.patterns import Hit, pattern
 from paddle_wizard.explain.rulebook import Rank, Rule, Trait, all_rules
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
+from paddle_wizard.model.plan import Build
 
 SHOWN_LINES = 3
 
@@ -33,12 +35,12 @@ class Match(Struct, frozen=True):
 
     @property
     def blames_the_program(self) -> bool:
-        return self.rule.cause == "not-install"
+        return self.rule.cause == Cause.NOT_INSTALL
 
-    def diagnosis(self, facts: Mapping[str, object]) -> Diagnosis:
+    def diagnosis(self, facts: Mapping[str, object], build: Build | None = None) -> Diagnosis:
         caught = {name: value for hit in reversed(self.hits) for name, value in hit.values.items()}
         lines = dict.fromkeys(hit.line for hit in sorted(self.hits, key=lambda hit: hit.place))
-        return self.rule.diagnosis({**facts, **caught}, tuple(lines)[:SHOWN_LINES])
+        return self.rule.diagnosis({**facts, **caught}, tuple(lines)[:SHOWN_LINES], build)
 
 
 def match_rules(log: LogText, traits: Collection[Trait] = ()) -> list[Match]:

@@ -8,54 +8,76 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from paddle_wizard.model.advice import Action, Fix, Task
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
+from paddle_wizard.model.plan import Build
 from paddle_wizard.model.resources import load_data, resource
 from paddle_wizard.model.text import Message, _, joined
 
 Rank = Literal["root", "error", "symptom", "warning", "noise"]
 Trait = Literal["no-driver", "no-avx"]
 
-# What a fix says when the computer is not known.
-_ANY_BUILD = {
-    "build": _("the build that the wizard picks for your computer"),
-    "command": "paddle-wizard install --env FOLDER",
-}
+_ANY_BUILD = _("the build that the wizard picks for your computer")
+
+
+class RuleFix(Struct, frozen=True, forbid_unknown_fields=True):
+    text: str
+    action: Task | None = None
+    choices: dict[str, str] | None = None  # for an install; without them, it takes the build that suits the computer
+    new_folder: bool = False
+    command: str = ""
+    option: str = ""
+
+    @property
+    def names_a_build(self) -> bool:
+        return self.action == Task.INSTALL and self.choices is None
 
 
 class Rule(Struct, frozen=True, forbid_unknown_fields=True):
-    cause: str
+    cause: Cause
     rank: Rank = "error"
     patterns: tuple[str, ...] = ()
     whole_lines: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
     machine: Trait | None = None
-    explains: tuple[str, ...] = ()  # causes that are only symptoms of this one
+    explains: tuple[Cause, ...] = ()  # causes that are only symptoms of this one
     general: bool = False  # speaks for its cause, where that has several rules
     title: str = ""
     why: tuple[str, ...] = ()
-    fixes: tuple[str, ...] = ()
+    fixes: tuple[str | RuleFix, ...] = ()
 
     @property
     def names_a_build(self) -> bool:
-        return any("command" in _placeholders(fix) for fix in self.fixes)
+        return any(isinstance(fix, RuleFix) and fix.names_a_build for fix in self.fixes)
 
-    def diagnosis(self, values: Mapping[str, object], evidence: tuple[str, ...]) -> Diagnosis:
-        """A sentence that asks for a value which the log did not give is left out."""
-        values = {**_ANY_BUILD, **values}
+    def diagnosis(
+        self, values: Mapping[str, object], evidence: tuple[str, ...], build: Build | None = None
+    ) -> Diagnosis:
+        """A sentence that asks for a value which the log did not give is left out. `build` suits the computer."""
+        values = {**values, "build": build.label if build else _ANY_BUILD}
+        suited = {"paddle": build.version, "variant": build.variant} if build else {}
 
-        def sentences(templates: tuple[str, ...]) -> list[Message]:
-            return [
-                Message(template, **{name: values[name] for name in _placeholders(template)})
-                for template in templates
-                if _placeholders(template) <= values.keys()
-            ]
+        def sentence(template: str) -> Message | None:
+            names = _placeholders(template)
+            return Message(template, **{name: values[name] for name in names}) if names <= values.keys() else None
 
-        why = joined(sentences(self.why))
-        diagnosis = Diagnosis(self.cause, Message(self.title), why, tuple(sentences(self.fixes)), evidence)
+        fixes = []
+        for fix in (RuleFix(fix) if isinstance(fix, str) else fix for fix in self.fixes):
+            if text := sentence(fix.text):
+                choices = suited if fix.names_a_build else fix.choices or {}
+                action = fix.action and Action(fix.action, choices, new_folder=fix.new_folder)
+                fixes.append(Fix(text, action, command=fix.command, option=fix.option))
+        why = joined(filter(None, map(sentence, self.why)))
+        diagnosis = Diagnosis(self.cause, Message(self.title), why, tuple(fixes), evidence)
         if self.rank == "warning":
             return replace(diagnosis, severity="warning")
-        return replace(diagnosis, severity="info") if self.rank == "noise" or self.cause == "not-install" else diagnosis
+        return (
+            replace(diagnosis, severity="info")
+            if self.rank == "noise" or self.cause == Cause.NOT_INSTALL
+            else diagnosis
+        )
 
 
 class _RuleFile(Struct, frozen=True, forbid_unknown_fields=True):
@@ -77,12 +99,12 @@ def all_rules() -> tuple[Rule, ...]:
     return tuple(map(with_words, rules))
 
 
-def rule_for(cause: str) -> Rule | None:
+def rule_for(cause: Cause) -> Rule | None:
     """The rule that speaks for a cause which was found by other means than a pattern."""
     return _default_rule(cause, all_rules())
 
 
-def _default_rule(cause: str, rules: Sequence[Rule]) -> Rule | None:
+def _default_rule(cause: Cause, rules: Sequence[Rule]) -> Rule | None:
     return max((rule for rule in rules if rule.cause == cause), key=lambda rule: rule.general, default=None)
 
 

@@ -12,7 +12,7 @@ from paddle_wizard.explain.failures import outcome_of
 from paddle_wizard.gui.theme import apply_theme
 from paddle_wizard.gui.translation import translate_stock_text
 from paddle_wizard.gui.wizard import Wizard
-from paddle_wizard.install.request import Request
+from paddle_wizard.install.install_request import Request
 from paddle_wizard.model.errors import Cancelled
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.text import _

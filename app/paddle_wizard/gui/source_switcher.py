@@ -1,6 +1,7 @@
 """Another source or proxy, offered in the review and where a download has failed."""
 
-from msgspec.structs import replace
+from urllib.parse import urlsplit
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
@@ -10,9 +11,7 @@ from paddle_wizard.gui.widgets import Column, label
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.sources import NO_PROXY, SYSTEM_PROXY, Sources
 from paddle_wizard.model.text import Message, _, hide_credentials
-from paddle_wizard.net.http import server
-from paddle_wizard.net.proxies import checked_proxy
-from paddle_wizard.net.source_settings import checked_url, with_indexes, with_paddle_index
+from paddle_wizard.net.source_settings import switched_sources
 
 _PROXIES = {SYSTEM_PROXY: _("As the system is set"), NO_PROXY: _("None: connect directly")}
 
@@ -25,7 +24,7 @@ class SourceSwitcher(Column):
     def __init__(self, sources: Sources) -> None:
         super().__init__()
         self._given = sources
-        mirrors = [server(mirror).partition("://")[2] for mirror in sources.mirrors]
+        mirrors = [urlsplit(mirror).netloc for mirror in sources.mirrors]
         self.source = widgets.choice(
             _("Packages from"), [_("Choose for me"), *mirrors, _("Another address")], 0, self._follow
         )
@@ -63,20 +62,14 @@ class SourceSwitcher(Column):
             field.setEnabled(box.currentIndex() == box.count() - 1)
 
     def _sources(self) -> Sources:
-        sources, place = self._given, self.source.currentIndex()
-        if place > len(sources.mirrors):
-            sources = with_indexes(sources, [self.address.text()])
-        elif place:
-            sources = replace(sources, indexes=(sources.mirrors[place - 1],), mirrors_only_by_choice=False)
-        if address := self.paddle_index.text().strip():
-            sources = with_paddle_index(sources, address)
-        if address := self.python_mirror.text().strip():
-            sources = replace(sources, python_hosts=(checked_url(address),))
-        proxy = [*_PROXIES, self.proxy_address.text()][self.proxy.currentIndex()]
-        # The field shows a login that was given on the command line as ****.
-        if proxy == hide_credentials(self._given.proxy):
-            proxy = self._given.proxy
-        return replace(sources, proxy=checked_proxy(proxy))
+        mirrors, place = self._given.mirrors, self.source.currentIndex()
+        return switched_sources(
+            self._given,
+            index=[None, *mirrors, self.address.text()][place],
+            paddle_index=self.paddle_index.text().strip(),
+            python_mirror=self.python_mirror.text().strip(),
+            proxy=[*_PROXIES, self.proxy_address.text()][self.proxy.currentIndex()],
+        )
 
     def _announce(self) -> None:
         try:

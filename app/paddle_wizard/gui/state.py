@@ -1,16 +1,14 @@
 """What the pages hand on to each other."""
 
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from paddle_wizard.gui.worker import Worker
-from paddle_wizard.install.request import Proposal, Request
+from paddle_wizard.install.install_job import InstallJob
+from paddle_wizard.install.install_request import InstallProposal, Request
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.plan import Plan
-from paddle_wizard.packages.cache import Cache
-from paddle_wizard.planning.planning_context import Wheels
 
 
 @dataclass
@@ -18,11 +16,21 @@ class State:
     request: Request
     log_file: Path | None
     worker: Worker
-    cache: Cache
-    machine: Machine | None = None
+    job: InstallJob | None = None  # once the computer has been checked
     plan: Plan | None = None  # as far as it is known without the network
     brings_cudnn: bool = False
-    known_wheels: Wheels = field(default_factory=dict)
-    proposal: Proposal | None = None
+    proposal: InstallProposal | None = None
     outcome: Outcome | None = None
-    clean_up: ExitStack = field(default_factory=ExitStack)  # when the window closes
+
+    @property
+    def machine(self) -> Machine | None:
+        return self.job.machine if self.job else None
+
+    @property
+    def install(self) -> InstallJob:
+        assert self.job is not None  # No later page opens before the check has ended.
+        return self.job
+
+    def close(self) -> None:
+        if self.job:
+            self.job.close()

@@ -8,9 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWizard
 
 from paddle_wizard.gui.state import State
+from paddle_wizard.model.advice import Action, Task
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.text import Message, _
+from paddle_wizard.system.folders import suggested_environment
 
 
 class Tasks:
@@ -26,10 +28,29 @@ class Tasks:
             _("Save a support report"): self.report,
         }
 
-    def fix(self) -> None:
+    def perform(self, action: Action) -> None:
+        """Each of these only opens a review or a check, so a button in a piece of advice changes nothing by itself."""
+        request = self._state.request
+        environment = suggested_environment() if action.new_folder else action.environment or request.environment
+        if action.task == Task.INSTALL:
+            self._state.request = replace(
+                request, environment=environment, choices=request.choices.changed(**action.choices)
+            )
+            self._window.restart()
+        elif action.task in (Task.UNDO, Task.LIST):
+            self.storage(environment if action.task == Task.UNDO else None)
+        elif action.task in (Task.PROFILE, Task.BUNDLE):
+            self.offline()
+        elif action.task == Task.REPORT:
+            self.report()
+        else:
+            self.fix(environment)
+
+    def fix(self, environment: Path | None = None) -> None:
         from paddle_wizard.gui.dialogs.doctor_dialog import DoctorDialog
 
-        self._open(DoctorDialog(self._window, self._state.request, self._state.machine, self._state.log_file))
+        request = replace(self._state.request, environment=environment or self._state.request.environment)
+        self._open(DoctorDialog(self._window, request, self._state.machine, self._state.log_file))
 
     def explain(self) -> None:
         from paddle_wizard.gui.dialogs.explain_dialog import ExplainDialog

@@ -1,6 +1,5 @@
 """The building blocks of the pages. All text is shown as plain text, never as markup."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -29,14 +28,10 @@ from PySide6.QtWidgets import (
 
 from paddle_wizard.gui.marks import Mark, MarkView
 from paddle_wizard.gui.translation import bind
-from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.plan import Check
-from paddle_wizard.model.progress import Progress
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.system.folders import typed_path
 
 GOOD, INFO, WARNING, ERROR = Mark.GOOD, Mark.INFO, Mark.WARNING, Mark.ERROR
-SEVERITY_MARKS = {"error": ERROR, "warning": WARNING, "info": INFO}
 
 
 class Column(QWidget):
@@ -214,12 +209,16 @@ def path_in(field: QLineEdit) -> Path | None:
 
 
 def copyable(name: Message, text: str) -> QWidget:
+    return Column(label(name), copy_box(name, text), spacing=4)
+
+
+def copy_box(name: Message, text: str) -> QWidget:
     field = QLineEdit(text, readOnly=True)
     bind(field, field.setAccessibleName, name)
     field.setCursorPosition(0)
     copy = button(_("Copy"), lambda: QGuiApplication.clipboard().setText(text))
     bind(copy, copy.setAccessibleDescription, name)
-    return Column(label(name), row(field, copy), spacing=4)
+    return row(field, copy)
 
 
 def code_view(name: Message, text: str, *, most_lines: int = 12) -> QPlainTextEdit:
@@ -237,10 +236,6 @@ def progress_bar() -> QProgressBar:
     return bar
 
 
-def progress_text(progress: Progress) -> Message:
-    return Message("{step}\n{more}", step=progress.step, more=progress.amounts() or progress.detail)
-
-
 def waiting(text: QLabel) -> QWidget:
     return Column(text, progress_bar())
 
@@ -250,28 +245,3 @@ def show_notice(parent: QWidget, notice: Message) -> None:
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.open()
-
-
-def warnings(checks: Iterable[Check]) -> list[QWidget]:
-    return [with_icon(WARNING, label(c.message), *map(label, c.fixes)) for c in checks if c.level == "warning"]
-
-
-def numbered(fixes: Iterable[Message]) -> list[QWidget]:
-    return [label(Message("{number}. {fix}", number=number, fix=fix)) for number, fix in enumerate(fixes, start=1)]
-
-
-def explained(diagnoses: Sequence[Diagnosis], log_file: Path | None) -> list[QWidget]:
-    """What happened, why, and every fix in order."""
-    widgets = []
-    for diagnosis in diagnoses:
-        parts = [label(diagnosis.title, bold=True), label(diagnosis.why), *numbered(diagnosis.fixes)]
-        parts.append(hint(_("Cause: {cause}", cause=diagnosis.cause)))
-        if diagnosis.evidence:
-            parts.append(folded(_("Details"), code_view(_("Details"), "\n".join(diagnosis.evidence))))
-        widgets.append(with_icon(SEVERITY_MARKS[diagnosis.severity], *parts))
-    if any(re.search("paddle-wizard (install|doctor|test|cudnn)", str(fix)) for d in diagnoses for fix in d.fixes):
-        same = _('You need no terminal: the main window installs, and "Fix an existing install" does the rest.')
-        widgets.append(hint(same))
-    if widgets and log_file:
-        widgets.append(copyable(_("Log file"), str(log_file)))
-    return widgets

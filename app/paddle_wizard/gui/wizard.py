@@ -21,12 +21,12 @@ from paddle_wizard.gui.tasks import Tasks
 from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import make_main, show_notice
 from paddle_wizard.gui.worker import Worker
-from paddle_wizard.install.request import Request
+from paddle_wizard.install.install_request import InstallProposal, Request
+from paddle_wizard.model.advice import Action
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.resources import resource
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import _
-from paddle_wizard.packages.cache import Cache
-from paddle_wizard.system import folders
 
 # With its frame, this fits a screen of 1366 by 768 beside the task bar.
 WIDTH, HEIGHT = 980, 660
@@ -35,7 +35,7 @@ WIDTH, HEIGHT = 980, 660
 class Wizard(QWizard):
     def __init__(self, request: Request, log_file: Path | None) -> None:
         super().__init__()
-        self.state = State(request, log_file, Worker(self), Cache(folders.cache()))
+        self.state = State(request, log_file, Worker(self))
         self._closing = False
         bind(self, self.setWindowTitle, _("Paddle Wizard"))
         self.setWindowIcon(QIcon(str(resource("icons/paddle-wizard.png"))))
@@ -62,14 +62,14 @@ class Wizard(QWizard):
         self.currentIdChanged.connect(self._page_changed)
         self.check.completeChanged.connect(self._show_steps)
         self.install.ended.connect(self.next)
-        self.install.needs_new_review.connect(self._review_again)
+        self.install.needs_new_review.connect(self._review_anew)
         self.done_page.wants_retry.connect(self._retry)
         self.done_page.wants_repair.connect(self.tasks.fix)
         self.done_page.wants_undo.connect(self.tasks.storage)
         self.sources.chosen.connect(self._use_sources)
         self.state.worker.noticed.connect(partial(show_notice, self))
         self.state.worker.became_idle.connect(self._close_if_asked)
-        self.finished.connect(self.state.clean_up.close)
+        self.finished.connect(self.state.close)
 
     def nextId(self) -> int:
         route = self._route()
@@ -107,6 +107,10 @@ class Wizard(QWizard):
             return
         self._closing = True
         super().closeEvent(event)
+
+    def perform(self, action: Action) -> None:
+        if not self.install.running:
+            self.tasks.perform(action)
 
     def stop(self) -> None:
         """Put back whatever is half done, and close without asking."""
@@ -160,14 +164,21 @@ class Wizard(QWizard):
     def _close_if_asked(self) -> None:
         # The window stays if the roll-back failed, since the user must hear of that.
         outcome = self.state.outcome
-        if self._closing and not (outcome and any(d.cause == "rollback-failed" for d in outcome.diagnoses)):
+        if self._closing and not (outcome and any(d.cause == Cause.ROLLBACK_FAILED for d in outcome.diagnoses)):
             super().reject()
         self._closing = False
 
-    def _review_again(self) -> None:
+    def _back_to_review(self) -> None:
         while self.currentPage() is not self.review:
             self.back()
-        self.review.refresh()
+
+    def _review_again(self) -> None:
+        self._back_to_review()
+        self.review.ask_again()
+
+    def _review_anew(self, proposal: InstallProposal) -> None:
+        self._back_to_review()
+        self.review.show_proposal(proposal)
 
     def _retry(self) -> None:
         # After a failed self-test the user may have changed the driver, so the computer is checked again.
@@ -177,5 +188,5 @@ class Wizard(QWizard):
             self._review_again()
 
     def _use_sources(self, sources: Sources) -> None:
-        self.state.request, self.state.known_wheels = replace(self.state.request, sources=sources), {}
+        self.state.request = replace(self.state.request, sources=sources)
         self._review_again()

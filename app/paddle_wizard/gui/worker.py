@@ -1,6 +1,5 @@
 """Runs the engine off the UI thread, one job at a time."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -37,8 +36,6 @@ class Worker(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        # The UI thread waits this long for a busy job at each call between Qt and Python, and a page makes hundreds.
-        sys.setswitchinterval(0.001)
         self._thread: _JobThread | None = None
         self._on_done: OnDone | None = None
         self._waiting: tuple[Work, OnDone] | None = None

@@ -1,127 +1,240 @@
-"""Carries out a proposal: fetch and verify first, change last, then test."""
+"""One install, from top to bottom: preview, propose, and the steps that apply it."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+import functools
+import logging
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from paddle_wizard.environments import unpacking
-from paddle_wizard.environments.inspection import inspect_environment
-from paddle_wizard.environments.transaction import Transaction, transaction
-from paddle_wizard.install.choose import require_fit
-from paddle_wizard.install.finish import finish
-from paddle_wizard.install.head_start import HeadStart, size_unpacked
-from paddle_wizard.install.prepare import prepare, working_on
-from paddle_wizard.install.request import Proposal, Request, WheelMisfit
+from paddle_wizard.bundles import bundle_fit
+from paddle_wizard.bundles.bundle_format import Bundle, lend_to_cache
+from paddle_wizard.changes.job import Job, cpu_fallback
+from paddle_wizard.changes.session import Access, Session
+from paddle_wizard.changes.steps import Step, run_steps
+from paddle_wizard.changes.update import Update
+from paddle_wizard.cudnn import own_cudnn, placement
+from paddle_wizard.environments.gpu_paddle import gpu_paddle
+from paddle_wizard.environments.inspection import environment_folder, inspect_environment
+from paddle_wizard.environments.relocation import relocate, stale_files
+from paddle_wizard.environments.suitability import check_conda_base, require_quiet_start
+from paddle_wizard.environments.unpacking import staged_metadata
+from paddle_wizard.install import existing_environment
+from paddle_wizard.install.install_request import InstallProposal, Request
+from paddle_wizard.install.startup_file import add_startup_file
+from paddle_wizard.install.visual_cpp import mend_visual_cpp
+from paddle_wizard.model.advice import Fix, Task
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
-from paddle_wizard.model.outcome import Outcome
-from paddle_wizard.model.packages import VerifiedFile
+from paddle_wizard.model.machine import Interpreter, Machine
+from paddle_wizard.model.outcome import Outcome, PlanBlocked, selected
+from paddle_wizard.model.packages import Environment
+from paddle_wizard.model.plan import Card, Check, CheckId, Choices, Installed, Plan, PythonChoice, Selection
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.model.text import Message, _
+from paddle_wizard.model.python_builds import PythonBuild
+from paddle_wizard.model.sources import Sources
+from paddle_wizard.model.text import _
 from paddle_wizard.packages.cache import Cache
-from paddle_wizard.packages.fetch import fetch
+from paddle_wizard.packages.remote_wheel import PaddleWheel
+from paddle_wizard.packages.uv_errors import Unsolvable
 from paddle_wizard.packages.wheel_facts import facts_of_files
-from paddle_wizard.planning.planning_context import Wheels
+from paddle_wizard.planning.catalog import load_catalog
+from paddle_wizard.planning.planner import make_plan
+from paddle_wizard.planning.planning_context import PlanningContext, planning_context
+from paddle_wizard.pythons import python_supply
+from paddle_wizard.pythons.python_query import with_python_identified
+from paddle_wizard.selftest.driver_check import try_driver
+from paddle_wizard.selftest.stage_runner import TESTING
+from paddle_wizard.selftest.suite import STAGE_SECONDS, run_selftest
 from paddle_wizard.selftest.verification import selftest_outcome
-from paddle_wizard.system import disk, folders
-from paddle_wizard.system.ownership import Unreviewed, names_in
-from paddle_wizard.workflow.machine_survey import find_machine_to_install_on
+
+log = logging.getLogger(__name__)
 
 
-def install(request: Request, monitor: Monitor, confirm: Callable[[Proposal], None]) -> Outcome:
-    """The whole job in one call. `confirm` sees each proposal, and raises to stop."""
-    monitor.step(_("Checking this computer"))
-    machine = find_machine_to_install_on(request.profile, monitor)
-    cache = Cache(folders.cache())
-    known: Wheels = {}
-    with working_on(request):
-        while True:
-            proposal = prepare(request, machine, cache, monitor, known)
-            confirm(proposal)
+class InstallJob(Job[Request, InstallProposal]):
+    def __init__(self, machine: Machine) -> None:
+        super().__init__()
+        self.machine = machine
+        self._make_plan = functools.cache(self._new_plan)
+        self._driver_checks: dict[tuple[Card, bool], tuple[Check, ...]] = {}
+
+    def preview(self, request: Request, monitor: Monitor) -> Plan:
+        """The plan as far as it can be known without the network. Trouble with the folder waits for `propose`."""
+        choices, installed = with_python_identified(request.choices, monitor), Installed()
+        with contextlib.suppress(Blocked, OSError):
+            environment = inspect_environment(self._environment_of(request), monitor)
+            choices, installed = existing_environment.constraints(environment, self.machine, choices)
+        plan, _context, _bundle = self._first_plan(request, choices, installed)
+        return plan.with_checks(self._try_driver(plan, request, monitor))
+
+    def propose(self, request: Request, monitor: Monitor) -> InstallProposal:
+        monitor.step(_("Looking at the folder"))
+        with self._working_on(request), self.cache.in_use():
+            environment = existing_environment.made_ready(self._environment_of(request), monitor)
+            asked = with_python_identified(request.choices, monitor)
+            choices, installed = existing_environment.constraints(environment, self.machine, asked)
+            first, context, bundle = self._first_plan(request, choices, installed)
+            driver_checks = self._try_driver(first, request, monitor)
+            _require_python(first.with_checks(driver_checks))
+
+            local_files = tuple(lend_to_cache(bundle, self.cache, monitor)) if bundle else ()
+            access = Access(request.sources, context.choices.paddle, context.names_own_packages, local_files)
+            session = self._connect(access, monitor)
+            python_for = functools.cache(functools.partial(self._python_for, session, environment))
+
+            def read(selection: Selection) -> PaddleWheel | None:
+                staying = existing_environment.paddle_if_as_planned(environment, selection, request.reinstall)
+                return staying or session.read_wheel(selection.listed, python_for(selection.python))
+
+            chosen = session.choose_build(first, context, read)
+            selection = selected(chosen.plan)
+            python = python_for(selection.python)
+            cudnn, cudnn_notices = own_cudnn.if_suited(request.cudnn, selection.build)
+            staying = None if chosen.wheel.artifact else gpu_paddle(environment)
+            wanted = placement.without_supplied(selection.requirements, staying, cudnn_supplied=cudnn is not None)
+            wanted += ["pip"] if environment.kind == "new" else []
             try:
-                return carry_out(proposal, cache, monitor)
-            except WheelMisfit as misfit:
-                known = misfit.wheels
-            except Unreviewed as unreviewed:
-                request = replace(request, in_the_way=(*request.in_the_way, *names_in(unreviewed.files)))
+                resolution = self._resolve(session, environment, python, chosen.wheel, wanted, request.reinstall)
+            except Unsolvable as error:
+                raise bundle_fit.lacks_packages(bundle.manifest, error) if bundle else error from None
 
-
-def carry_out(proposal: Proposal, cache: Cache, monitor: Monitor) -> Outcome:
-    environment = proposal.environment
-    cache = cache.for_environment(environment.path)
-    with working_on(proposal.request), contextlib.ExitStack() as scratch:
-        lease = scratch.enter_context(contextlib.ExitStack())
-        lease.enter_context(cache.in_use())
-        head_start = HeadStart(proposal.python.path, environment.path, scratch.enter_context(cache.scratch()))
-        scratch.callback(head_start.close)
-        # Those at hand too, since the review may have been open for a long time.
-        at_hand = {file.wheel: file for file in proposal.at_hand}
-        wheels = [*at_hand, *proposal.to_download]
-        files = fetch(wheels, proposal.request.sources, cache, monitor, on_ready=head_start.add)
-        if files:
-            monitor.step(_("Unpacking"))
-        disk.require_space([(environment.path, sum(map(size_unpacked, set(files) - set(head_start.begun()))))])
-        # The self-test is inside, so that Cancel during it still puts everything back.
-        with transaction(environment.path, monitor, proposal.replaces) as change:
-            _require_unchanged(proposal, monitor)
-            if files:
-                _install(proposal, files, change, head_start, monitor)
-            lease.close()
-            selftest = finish(proposal, change, monitor)
-    # What the review downloaded is not an earlier download.
-    files = [at_hand.get(file.wheel, file) for file in files]
-    notices = (*proposal.notices, *_verification_notices(files))
-    if selftest.verdict == "failed" and files and environment.kind != "new":
-        notices += (_('To go back to what was there before: paddle-wizard undo --env "{path}"', path=environment.path),)
-    outcome = selftest_outcome(environment, selftest)
-    return replace(outcome, plan=proposal.plan, changes=proposal.changes, files=tuple(files), notices=notices)
-
-
-def _require_unchanged(proposal: Proposal, monitor: Monitor) -> None:
-    if inspect_environment(proposal.environment.path, monitor) != proposal.environment:
-        raise Blocked(
-            "environment-busy",
-            _("The environment changed after the review."),
-            _("Another program has added or removed something in {path}.", path=proposal.environment.path),
-            _("Wait for the other one to finish or close it, then try again."),
+        log.info("%s\n%s", chosen.plan, resolution.changes)
+        stale = tuple(stale_files(environment.path))
+        clashes = existing_environment.check_brought_toolkits(resolution.changes, context, chosen.plan)
+        notices = (
+            *existing_environment.move_notices(stale),
+            *python_supply.notices(selection.python, python),
+            *chosen.notices,
+            *existing_environment.change_of_paddle(resolution.changes, context, chosen.plan),
+            *cudnn_notices,
+            *resolution.notices,
+        )
+        return InstallProposal(
+            request=request,
+            notices=notices,
+            cpu_fallback=cpu_fallback(first, chosen.plan),
+            chosen=chosen,
+            plan=chosen.plan.with_checks([*driver_checks, *check_conda_base(environment), *clashes]),
+            resolution=resolution,
+            cudnn=cudnn,
+            stale_files=stale,
         )
 
+    def _carry_out(self, proposal: InstallProposal, monitor: Monitor) -> Outcome | None:
+        assert self._session is not None  # The proposal came from it.
+        # The self-test is inside, so that Cancel during it still puts everything back.
+        with _Installation(proposal, self._session, self.cache, monitor) as installation:
+            if not run_steps(installation.steps(), monitor):
+                installation.change.abandon()
+        return installation.outcome
 
-def _install(
-    proposal: Proposal, files: Sequence[VerifiedFile], change: Transaction, head_start: HeadStart, monitor: Monitor
-) -> None:
-    environment, selection = proposal.environment, proposal.selection
-    if environment.kind == "new":
-        unpacking.create_venv(change, proposal.python, monitor)
-    begun = head_start.begun()
-    if others := [file for file in files if file not in begun]:
-        unpacking.unpack(change, environment, others, monitor, head_start.uv_folder)
-    if begun:
-        head_start.finish_unpacking(monitor)
-        unpacking.unpack(change, environment, begun, monitor, head_start.uv_folder)
-    if any(file.wheel.name == selection.build.package for file in files):
-        metadata = unpacking.staged_metadata(change, selection.build.package)
+    def _environment_of(self, request: Request) -> Path:
+        return environment_folder(request.environment)
+
+    def _first_plan(
+        self, request: Request, choices: Choices, installed: Installed
+    ) -> tuple[Plan, PlanningContext, Bundle | None]:
+        platform = self.machine.platform
+        if request.bundle is None:
+            return *self._make_plan(choices, installed, python_supply.downloadable(platform, request.sources)), None
+        bundle = bundle_fit.fitting_bundle(request.bundle, self.machine)
+        manifest = bundle.manifest
+        # Without any source, that leaves the Python which the program itself may carry.
+        pythons = (manifest.python_build,) if manifest.python_build else python_supply.downloadable(platform, Sources())
+        plan, context = self._make_plan(bundle_fit.choices_of(manifest, choices), installed, pythons)
+        bundle_fit.require_plan(manifest, self.machine, plan)
+        return plan, context, bundle
+
+    def _new_plan(
+        self, choices: Choices, installed: Installed, pythons: tuple[PythonBuild, ...]
+    ) -> tuple[Plan, PlanningContext]:
+        context = planning_context(self.machine, choices, load_catalog(), pythons=pythons, installed=installed)
+        return make_plan(context), context
+
+    def _try_driver(self, plan: Plan, request: Request, monitor: Monitor) -> tuple[Check, ...]:
+        """Nothing for a CPU plan, or when a profile stands in for the hardware."""
+        card, force = plan.selection and plan.selection.card, request.choices.force
+        if not card or request.profile:
+            return ()
+        checks = self._driver_checks.get((card, force)) or try_driver(card, force, monitor)
+        # After a refusal the user may mend the driver, and ask again.
+        if all(check.level != "blocker" for check in checks):
+            self._driver_checks[card, force] = checks
+        return checks
+
+    def _python_for(self, session: Session, environment: Environment, planned: PythonChoice) -> Interpreter:
+        """uv needs it to resolve, so one that is missing is downloaded before the review."""
+        monitor = session.http.monitor
+        python = python_supply.provide(planned, session.sources, self.cache, monitor, environment.path)
+        require_quiet_start(Path(python.path), monitor)
+        return python
+
+
+class _Installation(Update):
+    def __init__(self, proposal: InstallProposal, session: Session, cache: Cache, monitor: Monitor) -> None:
+        super().__init__(proposal.resolution, cache, monitor)
+        self._proposal, self._session, self._selection = proposal, session, proposal.selection
+        self.outcome: Outcome | None = None
+
+    def steps(self) -> list[Step]:
+        selection, on_gpu = self._selection, self._selection.build.is_gpu
+        check_fit = Step(_("Check the GPU code"), _("Reading which GPUs the build has code for"), 2, self._check_fit)
+        steps = self.package_steps(*([check_fit] if on_gpu and self._proposal.chosen.wheel.artifact else []))
+        if self._proposal.stale_files:
+            name = _("Point the scripts at the new place")
+            steps.append(Step(name, _("Installing"), 0.5, lambda monitor: relocate(self.change, monitor)))
+        if on_gpu:
+            steps.append(Step(placement.PLACE, placement.PLACING, 1, self._place_libraries))
+        seconds = (20 if on_gpu else 5) + 5 * len(selection.imports)
+        return [*steps, Step(_("Self-test"), TESTING, seconds, self._test)]
+
+    def _check_fit(self, monitor: Monitor) -> bool:
+        metadata = staged_metadata(self.change, self._selection.build.package)
         # Unpacked, the libraries can be searched in a second or two; inside the wheel it takes a minute.
         facts = facts_of_files(metadata.parent, metadata / "METADATA", monitor)
-        require_fit(proposal.machine, proposal.choices, proposal.wheels, selection, facts)
-        head_start.add_bytecode(metadata.parent)
-    monitor.step(_("Installing"))
-    unpacking.swap_in(change, environment, proposal.changes)
-    head_start.tidy_up()
+        return self._session.still_fits(self._proposal.chosen, facts)
 
+    def _place_libraries(self, monitor: Monitor) -> None:
+        if paddle := gpu_paddle(self.look_again(monitor)):
+            placement.place_libraries(self.change, paddle, self._proposal.cudnn, monitor)
 
-def _verification_notices(files: Sequence[VerifiedFile]) -> Iterator[Message]:
-    def names(kind: str) -> str:
-        return ", ".join(file.wheel.name for file in files if file.verification == kind)
+    def _test(self, monitor: Monitor) -> None:
+        proposal, selection, request = self._proposal, self._selection, self._proposal.request
+        if selection.startup:
+            add_startup_file(self.change, self.look_again(monitor).by_name[selection.build.package], selection.startup)
+        mend_visual_cpp(self.change, monitor)
+        self.change.all_in_place()
 
-    if checked := names("contents"):
-        yield _(
-            "The source publishes no hash for {names}. The size, the CRCs and the wheel's own list of hashes "
-            "were checked, which shows damage but not who made the file.",
-            names=checked,
+        card = selection.card
+        chosen = request.choices.gpu is not None or any(c.id == CheckId.OTHER_GPU for c in proposal.plan.checks)
+        selftest = run_selftest(
+            self.environment,
+            "gpu" if selection.build.is_gpu else "cpu",
+            monitor,
+            gpu=card.index if card and chosen and not card.hidden and request.profile is None else None,
+            modules=selection.imports,
+            seconds=request.stage_seconds or STAGE_SECONDS,
+            just_installed=True,
         )
-    if checked := names("remembered-hash"):
-        yield _(
-            "The source publishes no hash for {names}. The file matches the SHA-256 of your first download.",
-            names=checked,
+        notices = [*proposal.notices, *self.verification_notices()]
+        if selftest.verdict == "failed" and self.files and self.environment.kind != "new":
+            notices.append(Fix(_("To go back to what was there before, undo the install."), Task.UNDO))
+        outcome = replace(selftest_outcome(self.environment, selftest), plan=proposal.plan, notices=tuple(notices))
+        self.outcome = replace(outcome, changes=self.resolution.changes, files=self.files)
+
+
+def can_go_on(preview: Plan | Exception) -> bool:
+    """Whether the review is worth opening. It can cure a wrong Python, by choosing another environment."""
+    if isinstance(preview, Plan):
+        return all(check.level != "blocker" or check.id == CheckId.PYTHON for check in preview.checks)
+    return isinstance(preview, Blocked) and preview.diagnosis.cause == Cause.PYTHON_MISMATCH
+
+
+def _require_python(plan: Plan) -> None:
+    """A plan can be made for a Python that cannot be had, but an install cannot."""
+    python = selected(plan).python
+    if not (python.interpreter or python.download):
+        checks = (c for c in plan.checks if c.id == CheckId.PYTHON)
+        raise PlanBlocked(
+            plan.with_checks([replace(c, level="blocker", cause=Cause.NO_WHEEL_FOR_PYTHON) for c in checks])
         )

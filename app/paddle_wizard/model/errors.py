@@ -5,13 +5,14 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.text import Message, _
 
 Status = Literal["ok", "failed", "blocked", "cancelled"]
 
 
 class Diagnosis(Struct, frozen=True):
-    cause: str
+    cause: Cause
     title: Message
     why: Message
     fixes: tuple[Message, ...]
@@ -19,14 +20,18 @@ class Diagnosis(Struct, frozen=True):
     severity: Literal["error", "warning", "info"] = "error"
 
 
-class Failure(Exception):
+class WizardError(Exception):
+    """The root of all that the wizard raises."""
+
+
+class Failure(WizardError):
     """A failure that the wizard can explain."""
 
     status: ClassVar[Status] = "failed"
     exit_code: ClassVar[int] = 1
 
     def __init__(
-        self, cause: str, title: Message, why: Message, *fixes: Message, evidence: tuple[str, ...] = ()
+        self, cause: Cause, title: Message, why: Message, *fixes: Message, evidence: tuple[str, ...] = ()
     ) -> None:
         super().__init__(f"{cause}: {title} {why}")
         self.diagnosis = Diagnosis(cause, title, why, fixes, evidence)
@@ -45,7 +50,7 @@ class Blocked(Failure):
     exit_code = 3
 
 
-class Cancelled(Exception):
+class Cancelled(WizardError):
     """The user asked to stop."""
 
 

@@ -106,3 +106,10 @@ class Machine(Struct, frozen=True):
     @property
     def platform(self) -> str:
         return f"{self.os.name}-{self.cpu.arch}"
+
+
+def normalise_arch(name: str) -> Literal["x86_64", "arm64", "other"]:
+    name = name.lower().removeprefix("win-")
+    if name in ("x86_64", "x86-64", "amd64", "x64"):
+        return "x86_64"
+    return "arm64" if name in ("arm64", "aarch64") else "other"

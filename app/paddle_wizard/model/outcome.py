@@ -4,41 +4,16 @@ from typing import Literal
 
 from msgspec import Struct
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.cuda import Library, Placed
-from paddle_wizard.model.errors import Diagnosis, Status
+from paddle_wizard.model.errors import Blocked, Diagnosis, Status, WizardError
 from paddle_wizard.model.packages import Change, Environment, VerifiedFile
-from paddle_wizard.model.plan import Plan
+from paddle_wizard.model.plan import Plan, Selection
 from paddle_wizard.model.progress import Progress
+from paddle_wizard.model.stages import stage_name
 from paddle_wizard.model.text import Message, _
 
 Verdict = Literal["gpu-verified", "cpu-verified", "failed"]
-SHADOWING = "local-file-shadowing"
-
-_STAGE_NAMES = {
-    "driver": _("A calculation through the driver alone"),
-    "import": _("Loading Paddle"),
-    "device": _("Selecting the device"),
-    "elementwise": _("Elementwise arithmetic"),
-    "matmul": _("Matrix multiplication"),
-    "random": _("Random numbers"),
-    "conv1d": _("1-D convolution, forward and backward"),
-    "conv2d": _("2-D convolution, forward and backward"),
-    "batch-norm": _("Batch normalisation"),
-    "lstm": _("A recurrent network (LSTM)"),
-    "ctc-loss": _("CTC loss"),
-    "training": _("A few training steps"),
-    "scalar": _("Reading a number from a tensor"),
-    "save-load": _("Saving and loading"),
-    "inference": _("Running a saved model"),
-    "onednn": _("Running a saved model on the CPU with oneDNN"),
-    "cudnn": _("Loading every part of cuDNN"),
-    "libraries": _("Loading NVIDIA's other libraries"),
-    "speed": _("Measuring the GPU against the CPU"),
-}
-
-
-def stage_name(stage_id: str) -> Message:
-    return _STAGE_NAMES.get(stage_id) or _("Loading {module}", module=stage_id.removeprefix("import-"))
 
 
 class Stage(Struct, frozen=True):
@@ -62,12 +37,17 @@ class Stage(Struct, frozen=True):
 
 class StageProgress(Progress, frozen=True):
     stages: tuple[Stage, ...] = ()  # those that have ended; `detail` names the one that runs
+    planned: int = 0
+
+    @property
+    def fraction(self) -> float | None:
+        return min(len(self.stages) / self.planned, 1) if self.planned else None
 
 
 class StageFailure(Struct, frozen=True):
     stage: str
     kind: Literal["error", "crash", "hang"]
-    cause: str | None = None  # where the probe itself knows
+    cause: Cause | None = None  # where the probe itself knows
     error: str = ""  # the traceback, or how the process ended
     output: str = ""  # all that the process printed
     gpu: int = 0
@@ -126,10 +106,30 @@ class Outcome(Struct, frozen=True):
     placed: tuple[Placed, ...] = ()
     libraries: tuple[Library, ...] = ()
 
+    @property
+    def may_be_the_source(self) -> bool:
+        """Whether another index or proxy may cure it."""
+        curable = (Cause.NETWORK_ERROR, Cause.CORRUPT_DOWNLOAD, Cause.VERSION_NOT_ON_INDEX)
+        return any(diagnosis.cause in curable for diagnosis in self.diagnoses)
 
-class PlanBlocked(Exception):
+
+def plan_outcome(plan: Plan) -> Outcome:
+    if plan.selection:
+        return Outcome("ok", 0, plan=plan)
+    title = _("Paddle cannot be installed this way on this computer.")
+    diagnoses = tuple(Diagnosis(c.cause or Cause.INTERNAL_ERROR, title, c.message, c.fixes) for c in plan.checks)
+    return Outcome(Blocked.status, Blocked.exit_code, diagnoses, plan=plan)
+
+
+class PlanBlocked(WizardError):
     """No build can be installed. The outcome carries the plan that says why."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        super().__init__(*(diagnosis.why for diagnosis in outcome.diagnoses))
-        self.outcome = outcome
+    def __init__(self, plan: Plan) -> None:
+        self.outcome = plan_outcome(plan)
+        super().__init__(*(diagnosis.why for diagnosis in self.outcome.diagnoses))
+
+
+def selected(plan: Plan) -> Selection:
+    if plan.selection is None:
+        raise PlanBlocked(plan)
+    return plan.selection

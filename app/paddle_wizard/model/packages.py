@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from packaging.utils import canonicalize_name
 
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.text import Message, _
@@ -29,21 +30,36 @@ class Environment(Struct, frozen=True):
     packages: tuple[InstalledPackage, ...] = ()
 
     @property
+    def by_name(self) -> dict[str, InstalledPackage]:
+        """The packages that imports find. The environment's own count even where the user site hides them."""
+        ordered = sorted(self.packages, key=lambda package: package.inherited)
+        return {package.name: package for package in reversed(ordered)}
+
+    @property
     def description(self) -> Message:
         if self.kind == "new":
             return _("A new environment:")
         return _("Your existing venv:") if self.kind == "venv" else _("Your existing conda environment:")
 
 
-class WheelFile(Struct, frozen=True):
-    name: str
-    version: str
+class Artifact(Struct, frozen=True):
+    """Any file that the wizard fetches."""
+
     filename: str
     urls: tuple[str, ...]  # the same file, in the order to try
     size: int | None = None
     sha256: str | None = None
     hash_is_published: bool = False
     origin: str | None = None  # with the file name, identifies a file that has no published hash
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.filename.endswith(".whl")
+
+    @property
+    def name(self) -> str:
+        """For a wheel, that of its project."""
+        return canonicalize_name(self.filename.partition("-")[0]) if self.is_wheel else self.filename
 
 
 class WheelFacts(Struct, frozen=True):
@@ -79,7 +95,7 @@ class Change(Struct, frozen=True):
 
 
 class VerifiedFile(Struct, frozen=True):
-    wheel: WheelFile
+    artifact: Artifact
     path: Path
     sha256: str
     verification: Literal["published-hash", "remembered-hash", "contents"]

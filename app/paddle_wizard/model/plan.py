@@ -1,10 +1,15 @@
 """What the user asks for, and what the planner answers."""
 
-from typing import Literal
+import enum
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.machine import Interpreter
+from paddle_wizard.model.python_builds import PythonBuild
 from paddle_wizard.model.text import Message, _
 
 Device = Literal["auto", "gpu", "cpu"]
@@ -25,8 +30,17 @@ class Choices(Struct, frozen=True):
     gpu: int | None = None
     extras: tuple[str, ...] = ()
     force: bool = False
-    installed: tuple[str, ...] = ()  # "name==version" of what the environment already holds
-    installed_build: "Build | None" = None  # its Paddle, which stays if it can
+
+    def changed(self, **fields: Any) -> "Choices":
+        """With what follows from it: a variant settles the device, and holds only as long as the device stays."""
+        choices = replace(self, **fields)
+        if fields.get("variant"):
+            choices = replace(choices, device="cpu" if choices.variant == "cpu" else "gpu")
+        elif fields.get("gpu") is not None:
+            choices = replace(choices, device="gpu")
+        if choices.device != self.device and "variant" not in fields:
+            choices = replace(choices, variant=None)
+        return choices if choices.device == "gpu" else replace(choices, gpu=None)
 
     def allows(self, build: "Build") -> bool:
         # A release candidate or a nightly build is not the release that it leads to.
@@ -89,11 +103,52 @@ class Build(Struct, frozen=True):
         return _("Paddle {version} for the CPU", version=self.version)
 
 
+class Installed(Struct, frozen=True):
+    """What an environment already holds. It stays if it can."""
+
+    build: Build | None = None
+    toolkits: tuple[str, ...] = ()  # each as "name==version"
+
+
+class PythonChoice(Struct, frozen=True):
+    """With neither an interpreter nor a download, only the series is known."""
+
+    series: str
+    interpreter: Interpreter | None = None
+    download: PythonBuild | None = None  # one that the wizard will add
+
+    @property
+    def version(self) -> str:
+        exact = self.interpreter or self.download
+        return exact.version if exact else self.series
+
+
+class CheckId(enum.StrEnum):
+    ARCHITECTURE = "architecture"
+    BUILD = "build"
+    CPU = "cpu"
+    CUDA_TOOLKIT = "cuda-toolkit"
+    CUDNN = "cudnn"
+    DRIVER = "driver"
+    ENVIRONMENT = "environment"
+    EVIDENCE = "evidence"
+    FAULT = "fault"
+    FILE = "file"
+    GPU = "gpu"
+    GPU_VISIBLE = "gpu-visible"
+    KERNEL = "kernel"
+    OS = "os"
+    OTHER_GPU = "other-gpu"
+    PYTHON = "python"
+    TOOLKIT = "toolkit"
+    VC_RUNTIME = "vc-runtime"
+
+
 class Check(Struct, frozen=True):
-    id: str
+    id: CheckId
     level: Level
     message: Message
-    cause: str | None = None
+    cause: Cause | None = None
     fixes: tuple[Message, ...] = ()
 
     @property
@@ -127,8 +182,7 @@ class Selection(Struct, frozen=True):
     build: Build
     listed: Build  # the catalog's row; `build` differs where the wheel said otherwise
     evidence: Evidence  # for this build on this card
-    python: str
-    interpreter: Interpreter | None  # None when no such Python is known to be installed
+    python: PythonChoice
     card: Card | None
     requirements: tuple[str, ...]  # pins, toolkits and the user's extras
     imports: tuple[str, ...]  # the toolkits' modules, for the self-test
@@ -136,7 +190,7 @@ class Selection(Struct, frozen=True):
 
     @property
     def headline(self) -> Message:
-        return _("{build}, with Python {python}", build=self.build.label, python=self.python)
+        return _("{build}, with Python {python}", build=self.build.label, python=self.python.series)
 
 
 class Plan(Struct, frozen=True):
@@ -144,3 +198,21 @@ class Plan(Struct, frozen=True):
     reasons: tuple[Message, ...]
     rejected: tuple[Rejected, ...]
     checks: tuple[Check, ...]
+
+    def with_checks(self, checks: Sequence[Check]) -> "Plan":
+        if blockers := tuple(check for check in checks if check.level == "blocker"):
+            return Plan(None, (), self.rejected, blockers)
+        return replace(self, checks=(*self.checks, *checks))
+
+    @property
+    def warnings(self) -> list[Check]:
+        return [check for check in self.checks if check.level == "warning"]
+
+    @property
+    def licence_notices(self) -> list[Message]:
+        return [check.message for check in self.checks if (check.id, check.level) == (CheckId.CUDNN, "ok")]
+
+    @property
+    def needs_own_cudnn(self) -> bool:
+        """For a build whose cuDNN cannot be downloaded."""
+        return any(check.id == CheckId.CUDNN for check in self.warnings)

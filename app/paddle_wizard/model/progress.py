@@ -13,15 +13,39 @@ SPEED_WINDOW_SECONDS = 5.0
 REPORT_EVERY_SECONDS = 0.1
 
 
+class Overall(Struct, frozen=True):
+    """Where in a list of steps the work is."""
+
+    steps: tuple[Message, ...]
+    current: int  # as many as there are steps, once all are done
+    fraction: float
+    seconds_left: float | None
+
+    @property
+    def time_left(self) -> Message | str:
+        """Coarse, since a figure that changes every moment is no help."""
+        if self.seconds_left is None or self.current == len(self.steps):
+            return ""
+        minutes = round(self.seconds_left / 60)
+        if minutes < 2:
+            return _("Less than a minute left") if self.seconds_left < 50 else _("About a minute left")
+        return _("About {minutes} minutes left", minutes=minutes if minutes < 20 else 5 * round(minutes / 5))
+
+
 class Progress(Struct, frozen=True):
     step: Message
     detail: Message | str = ""
     done: int | None = None  # bytes; None when the step is not a transfer
     total: int | None = None
     bytes_per_second: float | None = None
+    overall: Overall | None = None
+
+    @property
+    def fraction(self) -> float | None:
+        return min((self.done or 0) / self.total, 1) if self.total else None
 
     def amounts(self) -> Message | str:
-        """Bytes, speed and time left, as far as they are known."""
+        """Bytes and speed, as far as they are known."""
         if self.done is None:
             return ""
         done = format_size(self.done)
@@ -30,14 +54,7 @@ class Progress(Struct, frozen=True):
         total = format_size(self.total)
         if not self.bytes_per_second:
             return _("{done} of {total}", done=done, total=total)
-        minutes, seconds = divmod(round(max(self.total - self.done, 0) / self.bytes_per_second), 60)
-        return _(
-            "{done} of {total}, {speed}/s, {time} left",
-            done=done,
-            total=total,
-            speed=format_size(self.bytes_per_second),
-            time=f"{minutes}:{seconds:02}",
-        )
+        return _("{done} of {total}, {speed}/s", done=done, total=total, speed=format_size(self.bytes_per_second))
 
 
 class Monitor:

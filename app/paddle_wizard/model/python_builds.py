@@ -10,13 +10,14 @@ from urllib.parse import unquote
 import msgspec
 
 from paddle_wizard.model.addresses import without_credentials
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.resources import load_data
 from paddle_wizard.model.text import _
 from paddle_wizard.model.versions import major_minor, numbers
 
-# The `found_by` of a Python that is not installed yet, and of one that the wizard keeps.
-TO_BE_ADDED, MANAGED = "download", "Paddle Wizard"
+# The `found_by` of a Python that the wizard keeps.
+MANAGED = "Paddle Wizard"
 # uv's own way to replace its list, as on a company network.
 LIST_VARIABLE = "UV_PYTHON_DOWNLOADS_JSON_URL"
 
@@ -79,7 +80,7 @@ def _read_list(place: str) -> list[PythonBuild]:
     except (OSError, ValueError, KeyError, TypeError, AttributeError, msgspec.MsgspecError) as error:
         shown = without_credentials(place)
         raise BadInput(
-            "bad-input",
+            Cause.BAD_INPUT,
             _("The list of Pythons cannot be used."),
             _("{variable} names {path}, which is not a list in uv's format.", variable=LIST_VARIABLE, path=shown),
             _("Mend that file, or remove the variable."),

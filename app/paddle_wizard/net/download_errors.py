@@ -4,19 +4,25 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
+from paddle_wizard.model.advice import Fix
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Failure
 from paddle_wizard.model.text import Message, _, hide_credentials
 
 Kind = Literal["connect", "proxy", "tls", "cut", "stall", "too-slow", "too-large", "redirects", "login-page"]
 
-OTHER_SOURCE = _("Try again later, or name another source with --index-url.")
+_OTHER_SOURCE = Fix(_("Try again later, or choose another source."), option="--index-url URL")
 # A signed address keeps its token there.
 _QUERY = re.compile(r"\?[^\s`)]+")
 _RESUME = _("Check the network connection. The next try goes on from where this one stopped.")
 _SIGN_IN = _("Open any site in a browser, and sign in to the network if it asks.")
 
 
-class NetworkError(Failure):
+class DownloadError(Failure):
+    remedies: tuple[Message, ...]  # its fixes, without the one of choosing another package index
+
+
+class NetworkError(DownloadError):
     def __init__(
         self,
         url: str,
@@ -32,8 +38,9 @@ class NetworkError(Failure):
         why, fix = _describe(kind, self.host or _("The package index"), proxy)
         evidence = tuple(_QUERY.sub("?****", hide_credentials(line)) for line in (url, detail) if line)
         # Another source would go through the same proxy.
-        fixes = (fix,) if kind == "proxy" else (fix, OTHER_SOURCE)
-        super().__init__("network-error", _("A download source could not be used."), why, *fixes, evidence=evidence)
+        fixes = (fix,) if kind == "proxy" else (fix, _OTHER_SOURCE)
+        super().__init__(Cause.NETWORK_ERROR, _("A download source could not be used."), why, *fixes, evidence=evidence)
+        self.remedies = (fix,)
         self.http_status = kind if isinstance(kind, int) else None
         self.worth_retrying = retry
         self.wait = wait
@@ -57,7 +64,9 @@ def _describe(kind: str | int, host: Message | str, proxy: str | None) -> tuple[
         why = _("The proxy that this computer is set to use did not let the wizard reach {host}.", host=host)
         if proxy:
             why = _("The proxy at {proxy} did not let the wizard reach {host}.", proxy=_host(proxy), host=host)
-        return why, _("Start the proxy program, or choose another proxy or none (--proxy ADDRESS, --proxy direct).")
+        return why, Fix(
+            _("Start the proxy program, or choose another proxy or none."), option="--proxy ADDRESS, --proxy direct"
+        )
     if kind == "tls":
         return (
             _("A secure connection to {host} could not be verified, so the wizard did not use it.", host=host),
@@ -89,10 +98,11 @@ def _describe(kind: str | int, host: Message | str, proxy: str | None) -> tuple[
     return _("{host} could not be reached.", host=host), _("Check the network connection.")
 
 
-class CorruptDownload(Failure):
+class CorruptDownload(DownloadError):
     def __init__(self, filename: str, why: Message, *fixes: Message, evidence: tuple[str, ...] = ()) -> None:
         title = _("The file {name} is not what it should be, so it was not installed.", name=filename)
-        super().__init__("corrupt-download", title, why, *fixes, OTHER_SOURCE, evidence=evidence)
+        super().__init__(Cause.CORRUPT_DOWNLOAD, title, why, *fixes, _OTHER_SOURCE, evidence=evidence)
+        self.remedies = fixes
 
 
 def require_right_start(filename: str, start: bytes) -> None:

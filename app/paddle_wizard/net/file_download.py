@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from paddle_wizard.model.errors import Failure
-from paddle_wizard.model.packages import WheelFile
+from paddle_wizard.model.packages import Artifact
 from paddle_wizard.model.text import _, format_size
 from paddle_wizard.net.download_errors import CorruptDownload, NetworkError, require_right_start, require_size
 from paddle_wizard.net.http import Http, chunks, file_size, first_byte, hang_up
@@ -71,7 +71,7 @@ class Connection:
 
 
 class Download:
-    def __init__(self, file: WheelFile, sha256: str | None, partial: Partial, routes: list[Route]) -> None:
+    def __init__(self, file: Artifact, sha256: str | None, partial: Partial, routes: list[Route]) -> None:
         self.file, self.partial, self.routes = file, partial, routes
         self.connections: list[Connection] = []
         # Guards the list above and the partial file. The methods that a connection calls take it.

@@ -7,6 +7,7 @@ import unicodedata
 from urllib.parse import urlsplit
 
 from paddle_wizard.model.addresses import has_clear_host, with_quoted_login, without_credentials
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.sources import NO_PROXY, SYSTEM_PROXY
 from paddle_wizard.model.text import _
@@ -25,7 +26,7 @@ def checked_proxy(text: str) -> str:
     if (proxy := _tidy(text)) and ("://" in text or urlsplit(proxy).port):
         return proxy
     raise BadInput(
-        "bad-input",
+        Cause.BAD_INPUT,
         _("The proxy was not understood."),
         _('"{text}" is not the address of a proxy.', text=without_credentials(text)),
         _("Give system, direct, or an address such as http://127.0.0.1:7890 or socks5://127.0.0.1:1080."),

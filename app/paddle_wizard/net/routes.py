@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from paddle_wizard.model.errors import Failure
-from paddle_wizard.model.packages import WheelFile
+from paddle_wizard.model.packages import Artifact
 from paddle_wizard.model.text import hide_credentials
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.net.http import Http, server
@@ -91,12 +91,12 @@ class Route:
             self.failures += 2 if error.kind == "stall" else 1
 
 
-def routes_for(file: WheelFile, http: Http, hosts: Hosts) -> list[Route]:
+def routes_for(file: Artifact, http: Http, hosts: Hosts) -> list[Route]:
     own = [Route(url, hosts[server(url)], url) for url in file.urls]
     return own + [Route(index, hosts[server(index)]) for index in _other_indexes(file, http)]
 
 
-def addresses(file: WheelFile, http: Http) -> Iterator[str]:
+def addresses(file: Artifact, http: Http) -> Iterator[str]:
     """The file's own, and then, only if those are not enough, the ones that other indexes give."""
     yield from file.urls
     for index in _other_indexes(file, http):
@@ -105,15 +105,15 @@ def addresses(file: WheelFile, http: Http) -> Iterator[str]:
                 yield url
 
 
-def _other_indexes(file: WheelFile, http: Http) -> list[str]:
+def _other_indexes(file: Artifact, http: Http) -> list[str]:
     """Another index counts only if there is a hash to hold it to."""
-    if file.sha256 is None or not file.filename.endswith(".whl"):
+    if file.sha256 is None or not file.is_wheel:
         return []
     indexes = dict.fromkeys((*http.sources.indexes, *http.sources.spare_mirrors))
     return [index for index in indexes if index != file.origin]
 
 
-def find_on(index: str, file: WheelFile, http: Http) -> str:
+def find_on(index: str, file: Artifact, http: Http) -> str:
     for link in list_files(http, index, file.name):
         if link.filename == file.filename and link.sha256 in (None, file.sha256):
             return link.url

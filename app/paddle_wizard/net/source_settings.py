@@ -13,10 +13,11 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from paddle_wizard.model.addresses import has_clear_host, with_quoted_login, without_credentials
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.resources import load_data
 from paddle_wizard.model.sources import SYSTEM_PROXY, Sources
-from paddle_wizard.model.text import _
+from paddle_wizard.model.text import _, hide_credentials
 from paddle_wizard.net.proxies import checked_proxy
 from paddle_wizard.net.public_indexes import is_public
 from paddle_wizard.system.files import decode_text
@@ -48,6 +49,22 @@ def make_sources(
     return replace(sources, proxy=checked_proxy(proxy), mirrors_at_once=not no_mirrors and is_in_china())
 
 
+def switched_sources(
+    sources: Sources, *, index: str | None, paddle_index: str, python_mirror: str, proxy: str
+) -> Sources:
+    """With the answers that the window asks for. A mirror that is chosen keeps the others beside it."""
+    if index in sources.mirrors:
+        sources = replace(sources, indexes=(index,), mirrors_only_by_choice=False)
+    elif index is not None:
+        sources = with_indexes(sources, [index])
+    if paddle_index:
+        sources = with_paddle_index(sources, paddle_index)
+    if python_mirror:
+        sources = replace(sources, python_hosts=(checked_url(python_mirror),))
+    # The window shows a login that was given on the command line as ****.
+    return sources if proxy == hide_credentials(sources.proxy) else replace(sources, proxy=checked_proxy(proxy))
+
+
 def with_indexes(sources: Sources, urls: Sequence[str]) -> Sources:
     """Indexes that the user names replace the default one and all mirrors."""
     return replace(sources, indexes=tuple(dict.fromkeys(map(checked_url, urls))), mirrors=())
@@ -68,7 +85,7 @@ def checked_url(text: str) -> str:
             # With the scheme in lower case, which is all that uv knows.
             return parts._replace(netloc=with_quoted_login(parts.netloc)).geturl().replace(" ", "%20").rstrip("/")
     raise BadInput(
-        "bad-input",
+        Cause.BAD_INPUT,
         _("An address was not understood."),
         _('"{address}" is neither a web address nor a folder.', address=without_credentials(text)),
         _("Give a whole address that starts with https://, on the command line and in pip's settings."),

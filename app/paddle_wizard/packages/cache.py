@@ -8,7 +8,6 @@ in-use/                        a lock for each wizard that is about to use the f
 """
 
 import contextlib
-import copy
 import hashlib
 import json
 import re
@@ -17,13 +16,12 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
 
 import filelock
 from msgspec import Struct
 from msgspec.structs import replace
 
-from paddle_wizard.model.packages import VerifiedFile, WheelFile
+from paddle_wizard.model.packages import Artifact, VerifiedFile
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.text import _, hide_credentials
 from paddle_wizard.net.download_errors import CorruptDownload
@@ -33,7 +31,6 @@ from paddle_wizard.net.http import Http
 from paddle_wizard.net.partial import PARTIAL_FORMAT, Partial, name_in
 from paddle_wizard.net.routes import Host, Hosts, routes_for
 from paddle_wizard.packages.wheel_check import verify_contents
-from paddle_wizard.system import folders
 from paddle_wizard.system.background import pause
 from paddle_wizard.system.files import (
     has_newer_format,
@@ -50,7 +47,7 @@ REMEMBERED_FORMAT = 1
 # A scratch folder is locked while in use. A young one may not be yet, or a killed wizard's uv may still write to it.
 _IN_USE, ABANDONED_AFTER_SECONDS = "in-use.lock", 60
 _CLEANING = "cleaning.lock"
-_SHA256, _FILE_NAME = "[0-9a-f]{64}", r"[\w.+!-]+\.(whl|tar\.gz)"
+_SHA256, _FILE_NAME = "[0-9a-f]{64}", r"\w[\w.+!-]*"
 _OWN_NAME = re.compile(rf"wheels/{_SHA256}/{_FILE_NAME}|unfinished/[0-9a-f]{{32}}\.(data|log)")
 
 Identity = tuple[Path, int, int, int]
@@ -69,19 +66,14 @@ class Cache:
         self._checked: dict[Identity, str] = {}
         self._borrowed: dict[str, VerifiedFile] = {}
 
-    def for_environment(self, environment: Path) -> Self:
-        """The wizard's own cache follows an environment to its drive. What is known about files goes along."""
-        moved = copy.copy(self)
-        moved.root = folders.cache(environment) if self.root == folders.cache() else self.root
-        return moved
-
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
         """A temporary folder on the cache's volume. Those that a killed wizard left are cleared too."""
         self._clear_scratch()
         folder = new_folder(self.root / "partial")
         try:
-            with filelock.FileLock(folder / _IN_USE):
+            # The window makes one on its worker's thread, and closes it on its own.
+            with filelock.FileLock(folder / _IN_USE, thread_local=False):
                 yield folder
         finally:
             remove_tree(folder)
@@ -111,55 +103,55 @@ class Cache:
         """Let `lookup` find a file that lies elsewhere, as in a bundle, without copying it."""
         self._borrowed[file.sha256] = file
 
-    def lookup(self, wheel: WheelFile, monitor: Monitor) -> VerifiedFile | None:
-        sha256 = wheel.sha256 or self._remembered(wheel)
+    def lookup(self, artifact: Artifact, monitor: Monitor) -> VerifiedFile | None:
+        sha256 = artifact.sha256 or self._remembered(artifact)
         if sha256 is None:
             return None
         borrowed = self._borrowed.get(sha256)
         if borrowed and self._is_sound(borrowed.path, sha256, monitor):
-            return replace(borrowed, wheel=wheel)
-        path = self.place_for(wheel, sha256)
+            return replace(borrowed, artifact=artifact)
+        path = self.place_for(artifact, sha256)
         if not self._is_sound(path, sha256, monitor):
             path.unlink(missing_ok=True)
             return None
-        if wheel.hash_is_published:
-            return VerifiedFile(wheel, path, sha256, "published-hash")
-        return VerifiedFile(wheel, path, sha256, "contents" if wheel.sha256 else "remembered-hash")
+        if artifact.hash_is_published:
+            return VerifiedFile(artifact, path, sha256, "published-hash")
+        return VerifiedFile(artifact, path, sha256, "contents" if artifact.sha256 else "remembered-hash")
 
-    def fetch(self, wheel: WheelFile, http: Http, transfer: Transfer) -> VerifiedFile:
-        return self.fetch_all([wheel], http, transfer)[0]
+    def fetch(self, artifact: Artifact, http: Http, transfer: Transfer) -> VerifiedFile:
+        return self.fetch_all([artifact], http, transfer)[0]
 
     def fetch_all(
         self,
-        wheels: Sequence[WheelFile],
+        artifacts: Sequence[Artifact],
         http: Http,
         transfer: Transfer,
         on_ready: Callable[[VerifiedFile], None] = lambda file: None,
     ) -> list[VerifiedFile]:
         """Download side by side whatever is not here yet. `on_ready` hears of each file at once."""
-        if not wheels:
+        if not artifacts:
             return []
         with self._exclusive(http.monitor):
-            found = {wheel: self.lookup(wheel, http.monitor) for wheel in wheels}
+            found = {artifact: self.lookup(artifact, http.monitor) for artifact in artifacts}
             for cached in filter(None, found.values()):
-                transfer.skip(cached.wheel.size or 0)
+                transfer.skip(cached.artifact.size or 0)
                 on_ready(cached)
             hosts: Hosts = defaultdict(Host)
-            downloads = [self._download(wheel, http, hosts) for wheel, file in found.items() if file is None]
-            found |= {file.wheel: file for file in Downloader(downloads, http, transfer, self._accept).run(on_ready)}
-        return [file for wheel in wheels if (file := found[wheel])]
+            downloads = [self._download(artifact, http, hosts) for artifact, file in found.items() if file is None]
+            found |= {file.artifact: file for file in Downloader(downloads, http, transfer, self._accept).run(on_ready)}
+        return [file for artifact in artifacts if (file := found[artifact])]
 
-    def still_to_fetch(self, wheel: WheelFile) -> int:
+    def still_to_fetch(self, artifact: Artifact) -> int:
         """The room that a download needs, less what an earlier run left of it."""
         with contextlib.suppress(OSError):
-            return max((wheel.size or 0) - self._unfinished(wheel).stat().st_size, 0)
-        return wheel.size or 0
+            return max((artifact.size or 0) - self._unfinished(artifact).stat().st_size, 0)
+        return artifact.size or 0
 
     def contents(self) -> list[CachedFile]:
         """The largest first."""
         files = []
-        for path in (path for path in self._own_files() if path.suffix != ".log"):
-            finished = path.suffix != ".data"
+        for path in (path for path in self._own_files() if not path.match("unfinished/*.log")):
+            finished = path.parent.name != "unfinished"
             with contextlib.suppress(OSError):
                 name = path.name if finished else name_in(path.with_suffix(".log"))
                 files.append(CachedFile(name, path.stat().st_size, finished))
@@ -213,37 +205,37 @@ class Cache:
         finally:
             lock.release()
 
-    def _download(self, wheel: WheelFile, http: Http, hosts: Hosts) -> Download:
-        sha256 = wheel.sha256 or self._remembered(wheel)
-        self.place_for(wheel, sha256 or "0" * 64)  # Refuses a bad name before any bytes are spent on it.
-        partial = Partial(self._unfinished(wheel), wheel.filename, wheel.size)
-        return Download(wheel, sha256, partial, routes_for(wheel, http, hosts))
+    def _download(self, artifact: Artifact, http: Http, hosts: Hosts) -> Download:
+        sha256 = artifact.sha256 or self._remembered(artifact)
+        self.place_for(artifact, sha256 or "0" * 64)  # Refuses a bad name before any bytes are spent on it.
+        partial = Partial(self._unfinished(artifact), artifact.filename, artifact.size)
+        return Download(artifact, sha256, partial, routes_for(artifact, http, hosts))
 
     def _accept(self, download: Download, monitor: Monitor) -> VerifiedFile:
-        wheel, draft, sha256 = download.file, download.partial.data, download.partial.sha256()
-        remembered = None if wheel.sha256 else self._remembered(wheel)
-        if wheel.sha256 and sha256 != wheel.sha256:
+        artifact, draft, sha256 = download.file, download.partial.data, download.partial.sha256()
+        remembered = None if artifact.sha256 else self._remembered(artifact)
+        if artifact.sha256 and sha256 != artifact.sha256:
             why = _("Its SHA-256 is not the published one, so it was damaged or altered on the way.")
-            raise CorruptDownload(wheel.filename, why, evidence=(f"expected {wheel.sha256}", f"got {sha256}"))
+            raise CorruptDownload(artifact.filename, why, evidence=(f"expected {artifact.sha256}", f"got {sha256}"))
         if remembered and sha256 != remembered:
             raise CorruptDownload(
-                wheel.filename,
+                artifact.filename,
                 _("It differs from the file of this name that the same source gave before."),
-                _("If you trust the new file, delete {path} and try again.", path=self._memo(wheel)),
+                _("If you trust the new file, delete {path} and try again.", path=self._memo(artifact)),
                 evidence=(f"before {remembered}", f"now {sha256}"),
             )
-        if not (wheel.hash_is_published or remembered):
-            verify_contents(draft, wheel.filename, monitor)
-        path = self.place_for(wheel, sha256)
+        if artifact.is_wheel and not (artifact.hash_is_published or remembered):
+            verify_contents(draft, artifact.filename, monitor)
+        path = self.place_for(artifact, sha256)
         path.parent.mkdir(parents=True, exist_ok=True)
         retry_while_locked(lambda: draft.replace(path))
         self._checked[_identity(path)] = sha256
-        if wheel.sha256 is None and not has_newer_format(self._memo(wheel), REMEMBERED_FORMAT):
-            memo = {"format": REMEMBERED_FORMAT, "file": _source_name(wheel), "sha256": sha256}
-            write_atomically(self._memo(wheel), json.dumps(memo).encode())
-        if wheel.hash_is_published:
-            return VerifiedFile(wheel, path, sha256, "published-hash")
-        return VerifiedFile(wheel, path, sha256, "remembered-hash" if remembered else "contents")
+        if artifact.sha256 is None and not has_newer_format(self._memo(artifact), REMEMBERED_FORMAT):
+            memo = {"format": REMEMBERED_FORMAT, "file": _source_name(artifact), "sha256": sha256}
+            write_atomically(self._memo(artifact), json.dumps(memo).encode())
+        if artifact.hash_is_published:
+            return VerifiedFile(artifact, path, sha256, "published-hash")
+        return VerifiedFile(artifact, path, sha256, "remembered-hash" if remembered else "contents")
 
     def _is_sound(self, path: Path, sha256: str, monitor: Monitor) -> bool:
         if not path.is_file():
@@ -257,24 +249,24 @@ class Cache:
                 if abandoned and re.fullmatch("[0-9a-f]{8}", old.name) and _is_free(old / _IN_USE):
                     remove_tree(old)
 
-    def place_for(self, wheel: WheelFile, sha256: str) -> Path:
-        if not re.fullmatch(_SHA256, sha256) or not re.fullmatch(_FILE_NAME, wheel.filename):
-            raise CorruptDownload(wheel.filename, _("The index gives it an impossible name or hash."))
-        return self.root / "wheels" / sha256 / wheel.filename
+    def place_for(self, artifact: Artifact, sha256: str) -> Path:
+        if not re.fullmatch(_SHA256, sha256) or not re.fullmatch(_FILE_NAME, artifact.filename):
+            raise CorruptDownload(artifact.filename, _("The index gives it an impossible name or hash."))
+        return self.root / "wheels" / sha256 / artifact.filename
 
-    def _unfinished(self, wheel: WheelFile) -> Path:
+    def _unfinished(self, artifact: Artifact) -> Path:
         # By hash where there is one, so that another mirror can finish the file.
-        key = _key(wheel.sha256 or _source_name(wheel))
+        key = _key(artifact.sha256 or _source_name(artifact))
         while has_newer_format(self.root / "unfinished" / f"{key}.log", PARTIAL_FORMAT):
             key = _key(key)
         return self.root / "unfinished" / f"{key}.data"
 
-    def _memo(self, wheel: WheelFile) -> Path:
-        return self.root / "remembered" / f"{_key(_source_name(wheel))}.json"
+    def _memo(self, artifact: Artifact) -> Path:
+        return self.root / "remembered" / f"{_key(_source_name(artifact))}.json"
 
-    def _remembered(self, wheel: WheelFile) -> str | None:
+    def _remembered(self, artifact: Artifact) -> str | None:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            memo = json.loads(self._memo(wheel).read_bytes())
+            memo = json.loads(self._memo(artifact).read_bytes())
             if memo["format"] == REMEMBERED_FORMAT and re.fullmatch(_SHA256, memo["sha256"]):
                 return str(memo["sha256"])
         return None
@@ -291,8 +283,8 @@ def _key(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _source_name(wheel: WheelFile) -> str:
-    return hide_credentials(f"{wheel.origin or wheel.urls[0]} {wheel.filename}")
+def _source_name(artifact: Artifact) -> str:
+    return hide_credentials(f"{artifact.origin or artifact.urls[0]} {artifact.filename}")
 
 
 def _identity(path: Path) -> Identity:

@@ -10,9 +10,9 @@ from paddle_wizard.model.packages import VerifiedFile
 
 def write_index(files: Iterable[VerifiedFile], folder: Path, *, hashes: bool) -> str:
     """Returns its address. It holds one wheel for each project, and may be added to."""
-    for file in (file for file in files if file.wheel.filename.endswith(".whl")):
-        page = folder / parse_wheel_filename(file.wheel.filename)[0] / "index.html"
+    for file in (file for file in files if file.artifact.is_wheel):
+        page = folder / parse_wheel_filename(file.artifact.filename)[0] / "index.html"
         page.parent.mkdir(parents=True, exist_ok=True)
         link = f"{file.path.as_uri()}#sha256={file.sha256}" if hashes else file.path.as_uri()
-        page.write_text(f'<a href="{link}">{file.wheel.filename}</a>\n', encoding="ascii")
+        page.write_text(f'<a href="{link}">{file.artifact.filename}</a>\n', encoding="ascii")
     return folder.as_uri()

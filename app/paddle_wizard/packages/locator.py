@@ -7,7 +7,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
 from paddle_wizard.model.machine import Interpreter
-from paddle_wizard.model.packages import WheelFile
+from paddle_wizard.model.packages import Artifact
 from paddle_wizard.model.plan import Build
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
@@ -28,7 +28,7 @@ class Locator:
         self._http, self._sources, self._resolver = http, sources, resolver
         self._pages: dict[tuple[str, str], list[Link]] = {}
 
-    def candidates(self, build: Build, python: Interpreter) -> Iterator[WheelFile]:
+    def candidates(self, build: Build, python: Interpreter) -> Iterator[Artifact]:
         """Files that may be the build, to be tried in turn. Any of them may turn out to be gone."""
         # A private index may carry what the public one lacks.
         private = self._sources.paddle_index is None and build.edition is None
@@ -44,7 +44,7 @@ class Locator:
                 build=build.label,
             )
 
-    def _on_package_indexes(self, build: Build, python: Interpreter) -> Iterator[WheelFile]:
+    def _on_package_indexes(self, build: Build, python: Interpreter) -> Iterator[Artifact]:
         def pages(indexes: Sequence[str], _monitor: Monitor) -> dict[str, list[Link]]:
             return {index: self._page(index, build.package) for index in indexes}
 
@@ -55,7 +55,7 @@ class Locator:
         if not listed:
             yield from self._on_default_index(build, python)
 
-    def _on_default_index(self, build: Build, python: Interpreter) -> list[WheelFile]:
+    def _on_default_index(self, build: Build, python: Interpreter) -> list[Artifact]:
         pin = {build.package: build.file_version}
         with contextlib.suppress(Unsolvable):
             return self._resolver.wheels(python, pin, allow_yanked=False)
@@ -72,7 +72,7 @@ class Locator:
             self._yanked.add(build)
         return links
 
-    def _on_paddle_hosts(self, index: str, build: Build, python: Interpreter | Target) -> Iterator[WheelFile]:
+    def _on_paddle_hosts(self, index: str, build: Build, python: Interpreter | Target) -> Iterator[Artifact]:
         # Every variant of a 3.x release has the same file name, so the variant is part of a file's identity.
         origin = f"{index}/{build.variant}/{build.edition or ''}"
         outage = None
@@ -121,11 +121,9 @@ def _matching(page: Sequence[Link], build: Build, python: Interpreter | Target) 
     return [link for link in page if link.filename == best]
 
 
-def _wheel(build: Build, links: Sequence[Link], urls: Sequence[str], origin: str) -> WheelFile:
+def _wheel(build: Build, links: Sequence[Link], urls: Sequence[str], origin: str) -> Artifact:
     link = links[0]
-    return WheelFile(
-        name=build.package,
-        version=build.file_version,
+    return Artifact(
         filename=link.filename,
         urls=tuple(dict.fromkeys(urls)),
         size=link.size,

@@ -1,12 +1,12 @@
 """Reads a build's real wheel, fetching as little of it as the server allows."""
 
 import functools
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 from msgspec.structs import replace
 
 from paddle_wizard.model.machine import Interpreter
-from paddle_wizard.model.packages import VerifiedFile, WheelFacts, WheelFile
+from paddle_wizard.model.packages import Artifact, VerifiedFile, WheelFacts
 from paddle_wizard.model.plan import Build
 from paddle_wizard.model.progress import Transfer
 from paddle_wizard.model.text import _
@@ -19,10 +19,14 @@ from paddle_wizard.packages.locator import Locator
 from paddle_wizard.packages.wheel_facts import facts_of_wheel, open_wheel
 from paddle_wizard.system.disk import require_space
 
-Examined = tuple[WheelFile, WheelFacts, VerifiedFile | None]
+
+class PaddleWheel(NamedTuple):
+    facts: WheelFacts
+    artifact: Artifact | None = None  # with its size filled in; None for a Paddle that is installed, and stays
+    file: VerifiedFile | None = None  # if the whole of it is at hand
 
 
-def examine_build(build: Build, python: Interpreter, locator: Locator, http: Http, cache: Cache) -> Examined | None:
+def examine_build(build: Build, python: Interpreter, locator: Locator, http: Http, cache: Cache) -> PaddleWheel | None:
     """None when no source has the build."""
     for wheel in locator.candidates(build, python):
         try:
@@ -34,8 +38,7 @@ def examine_build(build: Build, python: Interpreter, locator: Locator, http: Htt
     return None
 
 
-def examine_wheel(wheel: WheelFile, http: Http, cache: Cache) -> Examined:
-    """The wheel with its size filled in, its facts, and the whole file if that is at hand."""
+def examine_wheel(wheel: Artifact, http: Http, cache: Cache) -> PaddleWheel:
     file = cache.lookup(wheel, http.monitor)
     if file is None:
         require_space([(cache.root, cache.still_to_fetch(wheel))])
@@ -43,14 +46,15 @@ def examine_wheel(wheel: WheelFile, http: Http, cache: Cache) -> Examined:
         wheel = replace(wheel, size=size)
         require_space([(cache.root, cache.still_to_fetch(wheel))])
         if facts:
-            return wheel, facts, None
+            return PaddleWheel(facts, wheel)
         step = _("Downloading Paddle first, since this server cannot send a part of it")
         file = cache.fetch(wheel, http, Transfer(http.monitor, step, wheel.size))
     with open_wheel(file.path, wheel.filename) as archive:
-        return replace(wheel, size=file.path.stat().st_size), facts_of_wheel(archive), file
+        wheel = replace(wheel, size=file.path.stat().st_size)
+        return PaddleWheel(facts_of_wheel(archive), wheel, replace(file, artifact=wheel))
 
 
-def _read_in_parts(wheel: WheelFile, http: Http, url: str) -> tuple[int | None, WheelFacts | None]:
+def _read_in_parts(wheel: Artifact, http: Http, url: str) -> tuple[int | None, WheelFacts | None]:
     remote = RemoteFile.open(http, url, wheel.filename, wheel.size)
     if not remote.has_ranges:
         return remote.size, None

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from paddle_wizard.model.machine import Interpreter
-from paddle_wizard.model.packages import InstalledPackage, WheelFile
+from paddle_wizard.model.packages import Artifact, InstalledPackage
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.net.http import Http, file_size
@@ -62,7 +62,7 @@ class Resolver:
         changes = json.loads(self.indexes.ask(functools.partial(self._uv, arguments, python)))["changes"]
         return {change["name"]: change["version"] for change in changes if change["action"] == "installed"}
 
-    def wheels(self, python: Interpreter, versions: dict[str, str], *, allow_yanked: bool = True) -> list[WheelFile]:
+    def wheels(self, python: Interpreter, versions: dict[str, str], *, allow_yanked: bool = True) -> list[Artifact]:
         if not versions:
             return []
         # uv takes a yanked file only for ==.
@@ -70,7 +70,7 @@ class Resolver:
         pins = self._file("pins.txt", [form.format(*pin) for pin in versions.items()])
         return self.indexes.ask(functools.partial(self._wheels, pins, python))
 
-    def _wheels(self, pins: str, python: Interpreter, indexes: Sequence[str], monitor: Monitor) -> list[WheelFile]:
+    def _wheels(self, pins: str, python: Interpreter, indexes: Sequence[str], monitor: Monitor) -> list[Artifact]:
         arguments = ["compile", pins, "--no-deps", "--format", "pylock.toml"]
         lock = tomllib.loads(self._uv(arguments, python, indexes, monitor))
         wheels = []
@@ -80,15 +80,13 @@ class Resolver:
                 url = file.get("url") or (self._scratch / file["path"]).as_uri()
                 filename = file.get("name") or unquote(url.partition("?")[0].rpartition("/")[2])
                 sha256 = file.get("hashes", {}).get("sha256")
-                files[filename] = WheelFile(
-                    package["name"], package["version"], filename, (url,), file.get("size"), sha256
-                )
+                files[filename] = Artifact(filename, (url,), file.get("size"), sha256)
             # uv lists only wheels that fit.
             wheels.append(files[best_wheel(files, self.target or python) or next(iter(files))])
         with ThreadPoolExecutor(4) as pool:
             return list(pool.map(functools.partial(self._complete, indexes), wheels))
 
-    def _complete(self, indexes: Sequence[str], wheel: WheelFile) -> WheelFile:
+    def _complete(self, indexes: Sequence[str], wheel: Artifact) -> Artifact:
         """Where a page gives no hash, uv computes one itself; the user should not be told that it was published."""
         listing = (i for i in indexes if any(k.sha256 == wheel.sha256 for k in list_files(self._http, i, wheel.name)))
         origin = next(listing, None)

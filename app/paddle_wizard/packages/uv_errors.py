@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from paddle_wizard.model.advice import Fix
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked, Failure
 from paddle_wizard.model.text import _, hide_credentials
 from paddle_wizard.net.download_errors import CorruptDownload, NetworkError
@@ -49,7 +51,7 @@ def explain_uv(output: str) -> Failure:
     if re.search(r"os error (1|5|13|30|32)\)", output):
         return permission_denied(evidence)
     return Failure(
-        "install-failed",
+        Cause.INSTALL_FAILED,
         _("The package installer, uv, stopped with an error."),
         _("The wizard does not recognise this error. uv's own words are in the details."),
         _("Try again. If it happens again, ask for help and attach the log file."),
@@ -61,7 +63,7 @@ def _unsolvable(output: str, evidence: tuple[str, ...]) -> Unsolvable:
     title = _("The packages cannot be installed as asked.")
     if match := re.search(r"Wheels are required for `([^`]+)`", output):
         return Unsolvable(
-            "build-tools-missing",
+            Cause.BUILD_TOOLS_MISSING,
             title,
             _("{package} has no wheel for this Python. The wizard never builds from source.", package=match[1]),
             _("Leave out what needs it, and afterwards add that yourself with pip in the activated environment."),
@@ -69,24 +71,24 @@ def _unsolvable(output: str, evidence: tuple[str, ...]) -> Unsolvable:
         )
     if match := re.search(r"([\w.-]+)\S* ha(?:s|ve) no wheels with a matching", output):
         return Unsolvable(
-            "no-wheel-for-python",
+            Cause.NO_WHEEL_FOR_PYTHON,
             title,
             _("{package} has no wheel for this Python and system.", package=match[1]),
-            _("Choose another Python with --python, or leave out what needs it."),
+            Fix(_("Choose another Python, or leave out what needs it."), option="--python VERSION"),
             evidence=evidence,
         )
     if match := re.search(
         r"([\w.-]+) was not found in the (?:package registry|cache)|there (?:is|are) no versions? of (\S+)", output
     ):
         return Unsolvable(
-            "version-not-on-index",
+            Cause.VERSION_NOT_ON_INDEX,
             title,
             _("The package index does not have {package}.", package=match[1] or match[2]),
-            _("Check the spelling, or name another source with --index-url."),
+            Fix(_("Check the spelling, or choose another source."), option="--index-url URL"),
             evidence=evidence,
         )
     return Unsolvable(
-        "dependency-conflict",
+        Cause.DEPENDENCY_CONFLICT,
         title,
         _("No set of versions on the index meets all of their requirements."),
         _("Leave out an extra package or its version limit, or choose a new environment."),

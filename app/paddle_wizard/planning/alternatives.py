@@ -1,10 +1,12 @@
 """What to say when the wanted build cannot be had: the real obstacle, and the nearest build that works."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from paddle_wizard.model.plan import Choices
+from paddle_wizard.model.advice import Fix, install_with
+from paddle_wizard.model.plan import CheckId, Choices
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning import driver
@@ -13,23 +15,38 @@ from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.ranking import is_cuda10, ranked
 
 # Obstacles that only other hardware, or another operating system, removes.
-_LASTING = ("architecture", "cpu", "os", "fault")
+_LASTING = (CheckId.ARCHITECTURE, CheckId.CPU, CheckId.OS, CheckId.FAULT)
+
+
+class Distance(NamedTuple):
+    """How much it takes to put a failing candidate right. The lowest wins, field by field."""
+
+    is_unread: bool  # a wheel that was read and does not fit says more than one that is missing
+    has_its_file: bool
+    is_puzzling: bool  # "needs Python 3.8" makes no sense to someone who was never told that AVX is missing
+    lasting_obstacles: int
+    obstacles: int
+    is_too_old: bool  # a Paddle 2 that the Python or a toolkit has left behind
+    architecture_gap: int
+    driver_level: tuple[int, ...]
 
 
 def closest(candidates: Sequence[Candidate], context: PlanningContext) -> Candidate:
     """Of candidates that all fail, the one that takes least to put right."""
 
-    def distance(candidate: Candidate) -> tuple[object, ...]:
-        ids = [obstacle.id for obstacle in candidate.obstacles]
-        level = driver.requirement(candidate.build, candidate.card, context)[0] if "driver" in ids else "0"
-        # A wheel that was read and does not fit says more than one that is missing.
-        read = context.wheels.get(candidate.listed) is not None
-        old = candidate.build.is_paddle2 and ("python" in ids or "toolkit" in ids)
-        # "Needs Python 3.8" would make no sense to someone who was never told that AVX is missing.
-        puzzling = candidate.build.edition == "noavx" and "python" in ids
-        lasting = sum(i in _LASTING for i in ids)
-        gap = _architecture_gap(candidate) if "architecture" in ids else 0
-        return not read, "file" not in ids, puzzling, lasting, len(ids), old, gap, numbers(level)
+    def distance(candidate: Candidate) -> Distance:
+        build, ids = candidate.build, [obstacle.id for obstacle in candidate.obstacles]
+        level = driver.requirement(build, candidate.card, context)[0] if CheckId.DRIVER in ids else "0"
+        return Distance(
+            is_unread=context.wheels.get(candidate.listed) is None,
+            has_its_file=CheckId.FILE not in ids,
+            is_puzzling=build.edition == "noavx" and CheckId.PYTHON in ids,
+            lasting_obstacles=sum(obstacle in _LASTING for obstacle in ids),
+            obstacles=len(ids),
+            is_too_old=build.is_paddle2 and (CheckId.PYTHON in ids or CheckId.TOOLKIT in ids),
+            architecture_gap=_architecture_gap(candidate) if CheckId.ARCHITECTURE in ids else 0,
+            driver_level=numbers(level),
+        )
 
     return min(candidates, key=distance)
 
@@ -47,17 +64,21 @@ def nearest_working(context: PlanningContext, *, allow_cpu: bool) -> Message | N
     if candidate is None or candidate.python is None:
         return None
     build = candidate.build
-    options = f"--paddle {build.version} --variant {build.variant}"
+    changes: dict[str, object] = {"paddle": build.version, "variant": build.variant}
     asked_python = choices.python if isinstance(choices.python, str | None) else choices.python.series
-    if candidate.python[1] is None or (asked_python and not f"{asked_python}.".startswith(f"{candidate.python[0]}.")):
-        options += f" --python {candidate.python[0]}"
+    series, python = candidate.python.series, candidate.python
+    if not (python.interpreter or python.download) or (
+        asked_python and not f"{asked_python}.".startswith(f"{series}.")
+    ):
+        changes["python"] = series
     if candidate.card and choices.gpu not in (None, candidate.card.index):
-        options += f" --gpu {candidate.card.index}"
+        changes["gpu"] = candidate.card.index
+    text = _("The nearest build that works here is {build}.", build=build.label)
     if is_cuda10(build):
-        return _("An old build may work, if you supply its CUDA and cuDNN: {options}", options=options)
-    if build.by_request:
-        return _("An old build, of which little is known, may work: {options}", options=options)
-    return _("The nearest build that works here is {build}: {options}", build=build.label, options=options)
+        text = _("An old build may work, if you supply its CUDA and cuDNN: {build}.", build=build.label)
+    elif build.by_request:
+        text = _("An old build, of which little is known, may work: {build}.", build=build.label)
+    return Fix(text, install_with(**changes))
 
 
 def _working(context: PlanningContext, allow_cpu: bool) -> Iterator[Candidate]:
@@ -78,7 +99,7 @@ def _working(context: PlanningContext, allow_cpu: bool) -> Iterator[Candidate]:
             not asked and choices.variant not in (None, build.variant),
         )
 
-    toolkits = Choices(extras=choices.extras, installed=choices.installed)
+    toolkits = Choices(extras=choices.extras)
     same_python = replace(context, choices=replace(toolkits, python=choices.python))
     any_python = replace(context, choices=toolkits, machine=replace(context.machine, pythons=None))
     cards = sorted(context.cards, key=lambda card: card.index != choices.gpu) if choices.device != "cpu" else []

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.plan import FROM_SOURCE, Build, Evidence
 from paddle_wizard.model.resources import load_data
 from paddle_wizard.model.versions import numbers
@@ -74,7 +75,7 @@ class Builds(_Data, frozen=True):
 
 
 class Fault(_Data, frozen=True):
-    cause: str
+    cause: Cause
     level: Literal["blocker", "warning", "note"]
     evidence: Evidence
     versions: str

@@ -8,6 +8,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from paddle_wizard.model.addresses import without_credentials
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE, Choices, Device
@@ -85,7 +86,7 @@ def _tidy(text: str) -> str:
 
 def _not_understood(option: str, text: str, fix: Message) -> BadInput:
     return BadInput(
-        "bad-input",
+        Cause.BAD_INPUT,
         _("An option was not understood."),
         _('{option} cannot be "{text}".', option=option, text=without_credentials(text)),
         fix,
@@ -94,7 +95,7 @@ def _not_understood(option: str, text: str, fix: Message) -> BadInput:
 
 def _contradiction(first: str, second: str) -> BadInput:
     return BadInput(
-        "bad-input",
+        Cause.BAD_INPUT,
         _("Two options contradict each other."),
         _("{first} does not go with {second}.", first=first, second=second),
         _("Leave one of them out."),

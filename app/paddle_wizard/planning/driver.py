@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from paddle_wizard.model.plan import Build, Card, Check
+from paddle_wizard.model.advice import Fix, install_with
+from paddle_wizard.model.causes import Cause
+from paddle_wizard.model.plan import Build, Card, Check, CheckId
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.planning_context import PlanningContext
@@ -31,24 +33,24 @@ def obstacles(build: Build, card: Card | None, context: PlanningContext) -> Iter
     needed = floor or f"CUDA {level}"
     if driver and driver.problem == "mismatch":
         yield Check(
-            "driver",
+            CheckId.DRIVER,
             "blocker",
             _("The running NVIDIA driver and its libraries have different versions, as happens after an update."),
-            "driver-mismatch",
+            Cause.DRIVER_MISMATCH,
             (_("Restart the computer. If that does not help, reinstall the NVIDIA driver."),),
         )
     elif driver and driver.problem == "not-responding":
         yield Check(
-            "driver",
+            CheckId.DRIVER,
             "blocker",
             _("The NVIDIA driver does not answer."),
-            "driver-not-responding",
+            Cause.DRIVER_NOT_RESPONDING,
             (_("Restart the computer. If that does not help, reinstall the NVIDIA driver."),),
         )
     elif driver is None or driver.problem or not (driver.version or driver.cuda):
         if card or (driver and driver.problem):
             message = _("No working NVIDIA driver was found.")
-            yield Check("driver", "blocker", message, "driver-library-missing", (_get(needed, context),))
+            yield Check(CheckId.DRIVER, "blocker", message, Cause.DRIVER_LIBRARY_MISSING, (_get(needed, context),))
     elif (driver.version and floor and numbers(driver.version) < numbers(floor)) or (
         driver.cuda and numbers(driver.cuda) < numbers(level)
     ):
@@ -58,7 +60,7 @@ def obstacles(build: Build, card: Card | None, context: PlanningContext) -> Iter
             needed=needed,
             found=" / ".join(filter(None, (driver.version, driver.cuda and f"CUDA {driver.cuda}"))),
         )
-        yield Check("driver", "blocker", message, "driver-too-old", (_get(needed, context),))
+        yield Check(CheckId.DRIVER, "blocker", message, Cause.DRIVER_TOO_OLD, (_get(needed, context),))
 
 
 def how_to_reveal_a_card(context: PlanningContext) -> Message:
@@ -67,7 +69,7 @@ def how_to_reveal_a_card(context: PlanningContext) -> Message:
     if machine.driver and machine.driver.problem in ("mismatch", "not-responding"):
         return _("Restart the computer. If that does not help, reinstall the NVIDIA driver.")
     if machine.gpus and machine.driver and not machine.driver.problem:
-        return _("To try a GPU build all the same, choose the GPU as the device (--device gpu).")
+        return Fix(_("To try a GPU build all the same, choose the GPU as the device."), install_with(device="gpu"))
     if machine.os.is_wsl:
         return _(
             "If this computer has an NVIDIA GPU, install its driver from {url} in Windows, never inside WSL.", url=url

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from paddle_wizard.model.machine import Interpreter
-from paddle_wizard.model.plan import Build, Card, Check
+from paddle_wizard.model.advice import Fix, in_new_folder
+from paddle_wizard.model.causes import Cause
+from paddle_wizard.model.plan import Build, Card, Check, CheckId, PythonChoice
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning import driver, python_choice
@@ -16,14 +17,14 @@ from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.toolkits import paired_rows
 
 # With these obstacles there is no file to install, so --force cannot help.
-NOT_FORCEABLE = ("python", "file")
+NOT_FORCEABLE = (CheckId.PYTHON, CheckId.FILE)
 
 
 class Candidate(Struct, frozen=True):
     listed: Build
     build: Build  # corrected by the wheel, where that has been read
     card: Card | None
-    python: tuple[str, Interpreter | None] | None
+    python: PythonChoice | None
     obstacles: tuple[Check, ...]
 
 
@@ -39,7 +40,7 @@ def judge(listed: Build, card: Card | None, context: PlanningContext) -> Candida
     if isinstance(python, Message):
         series = python_choice.best_series(build, context)
         fix = _("Use a 64-bit Python {version}, from python.org or conda, in a new environment.", version=series)
-        obstacles.append(Check("python", "blocker", python, "no-wheel-for-python", (fix,)))
+        obstacles.append(Check(CheckId.PYTHON, "blocker", python, Cause.NO_WHEEL_FOR_PYTHON, (fix,)))
     obstacles += [check for check in fault_checks(build, card, context) if check.level == "blocker"]
     obstacles += _toolkit_obstacles(build, context)
     return Candidate(listed, build, card, None if isinstance(python, Message) else python, tuple(obstacles))
@@ -66,7 +67,7 @@ def fault_checks(build: Build, card: Card | None, context: PlanningContext) -> I
         message = Message(fault.message)
         if fault.evidence == "inferred":
             message = _("{message} (This is inferred, not confirmed.)", message=message)
-        check = Check("fault", "warning", message, fault.cause, (Message(fault.way_out),))
+        check = Check(CheckId.FAULT, "warning", message, fault.cause, (Message(fault.way_out),))
         if fault.level == "note":
             yield replace(check, level="ok")
         else:
@@ -125,11 +126,15 @@ def _file_obstacles(listed: Build, build: Build, context: PlanningContext) -> It
     facts = context.wheels[listed]
     if facts is None:
         yield Check(
-            "file",
+            CheckId.FILE,
             "blocker",
             _("None of the sources in use has {build} for this Python and system.", build=listed.label),
-            "version-not-on-index",
-            (_("Check the index addresses. With --no-mirrors, Paddle's own index needs --paddle-index."),),
+            Cause.VERSION_NOT_ON_INDEX,
+            (
+                Fix(
+                    _("Check the sources. Most GPU builds are only on Paddle's own index."), option="--paddle-index URL"
+                ),
+            ),
         )
         return
     named_right = facts.package == listed.package and numbers(facts.version)[:3] == numbers(listed.version)
@@ -139,10 +144,10 @@ def _file_obstacles(listed: Build, build: Build, context: PlanningContext) -> It
     if not named_right or wrong_variant or (facts.cuda is not None) != listed.is_gpu:
         actual = f"{facts.package} {facts.version}, {f'CUDA {facts.cuda}' if facts.cuda else 'CPU'}"
         yield Check(
-            "file",
+            CheckId.FILE,
             "blocker",
             _("The file offered as {build} is really {actual}.", build=listed.label, actual=actual),
-            "wrong-cuda-variant",
+            Cause.WRONG_CUDA_VARIANT,
             (_("Choose another build, or another source."),),
         )
 
@@ -150,10 +155,10 @@ def _file_obstacles(listed: Build, build: Build, context: PlanningContext) -> It
 def _card_obstacles(build: Build, card: Card | None, context: PlanningContext) -> Iterator[Check]:
     if context.machine.gpus == ():
         yield Check(
-            "gpu",
+            CheckId.GPU,
             "blocker",
             _("No NVIDIA GPU was found, and Paddle's GPU builds run on no other kind."),
-            "no-gpu-visible",
+            Cause.NO_GPU_VISIBLE,
             (driver.how_to_reveal_a_card(context),),
         )
     if card and card.architecture and build.architectures and not serving_architectures(build, card):
@@ -166,14 +171,14 @@ def _card_obstacles(build: Build, card: Card | None, context: PlanningContext) -
         )
         if build.evidence == "inferred" or build.inferred_architectures:
             message = _("{message} (This is inferred, not confirmed.)", message=message)
-        yield Check("architecture", "blocker", message, "gpu-arch-unsupported")
+        yield Check(CheckId.ARCHITECTURE, "blocker", message, Cause.GPU_ARCH_UNSUPPORTED)
 
 
 def _system_obstacles(build: Build, context: PlanningContext) -> Iterator[Check]:
     system = context.machine.os
     if system.musl or (system.name == "linux" and system.glibc and numbers(system.glibc) < numbers(build.glibc)):
         yield Check(
-            "os",
+            CheckId.OS,
             "blocker",
             _(
                 "Paddle {version} needs a Linux with glibc {needed} or newer, and this one has {found}.",
@@ -181,20 +186,20 @@ def _system_obstacles(build: Build, context: PlanningContext) -> Iterator[Check]
                 needed=build.glibc,
                 found=system.glibc or "musl",
             ),
-            "glibc-too-old",
+            Cause.GLIBC_TOO_OLD,
             (_("Use a newer Linux, such as Ubuntu 20.04 or later, or a container that has one."),),
         )
     for feature in build.cpu_features:
         if context.cpu_has(feature) is False:
             yield Check(
-                "cpu",
+                CheckId.CPU,
                 "blocker",
                 _(
                     "{build} needs a processor with {feature}, which this one lacks.",
                     build=build.label,
                     feature=feature.upper(),
                 ),
-                "illegal-instruction",
+                Cause.ILLEGAL_INSTRUCTION,
                 (
                     _(
                         "In a virtual machine, pass the host's processor features through. "
@@ -214,13 +219,13 @@ def _toolkit_obstacles(build: Build, context: PlanningContext) -> Iterator[Check
                 needed=row.needs_paddle,
                 version=build.version,
             )
-            yield Check("toolkit", "blocker", message, "toolkit-version-mismatch")
+            yield Check(CheckId.TOOLKIT, "blocker", message, Cause.TOOLKIT_VERSION_MISMATCH)
     yield from clashes(paired_rows(context.extras, build), context)
 
 
 def clashes(wanted: Sequence[Toolkit], context: PlanningContext) -> Iterator[Check]:
     """Among `wanted`, and with what is installed. A clash that the environment has already blocks nothing."""
-    installed = {line.partition("==")[0] for line in context.choices.installed}
+    installed = {line.partition("==")[0] for line in context.installed.toolkits}
     # A version that no row covers is still the same toolkit.
     held = {row.package: row for row in context.catalog.toolkits if row.package in installed}
     held |= {extra.rows[0].package: extra.rows[0] for extra in context.installed_toolkits}
@@ -230,7 +235,10 @@ def clashes(wanted: Sequence[Toolkit], context: PlanningContext) -> Iterator[Che
         two_versions = first.package == second.package and first != second
         if two_versions or first.package in second.clashes_with or second.package in first.clashes_with:
             message = _("{first} and {second} cannot share an environment.", first=first.title, second=second.title)
-            fix = _("Install each into an environment of its own.")
+            fix: Message = _("Install each into an environment of its own.")
             if first.package in installed and second.package not in installed:
-                fix = _("{old} is installed here. Give {new} a new folder.", old=first.title, new=second.title)
-            yield Check("toolkit", "blocker", message, "dependency-conflict", (fix,))
+                fix = Fix(
+                    _("{old} is installed here. Give {new} a new folder.", old=first.title, new=second.title),
+                    in_new_folder(),
+                )
+            yield Check(CheckId.TOOLKIT, "blocker", message, Cause.DEPENDENCY_CONFLICT, (fix,))

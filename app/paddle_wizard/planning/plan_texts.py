@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from paddle_wizard.model.advice import Fix, install_with
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.libraries import load_libraries
-from paddle_wizard.model.plan import Card, Check, Rejected, Selection
-from paddle_wizard.model.python_builds import TO_BE_ADDED
+from paddle_wizard.model.plan import Card, Check, CheckId, Rejected, Selection
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import major_minor, numbers
 from paddle_wizard.planning.fit import Candidate, fault_checks, is_inferred, serving_architectures
@@ -14,7 +15,7 @@ from paddle_wizard.planning.toolkits import goes_with, paired_rows
 
 def reasons(selection: Selection, context: PlanningContext) -> Iterator[Message]:
     build, card, choices = selection.build, selection.card, context.choices
-    installed = choices.installed_build
+    installed = context.installed.build
     if selection.listed == installed:
         yield _("The environment has {build}, which stays unless you ask for another.", build=build.label)
     if card and card.architecture and serving_architectures(build, card):
@@ -26,7 +27,7 @@ def reasons(selection: Selection, context: PlanningContext) -> Iterator[Message]
         )
     elif installed and installed.is_gpu == build.is_gpu and choices.device == "auto":
         if context.cards and not build.is_gpu:
-            yield _("Paddle stays on the CPU. To use the GPU, choose it (--device gpu).")
+            yield Fix(_("Paddle stays on the CPU. To use the GPU, choose it."), option="--device gpu")
     elif build.is_gpu or choices.device == "cpu":
         yield _("You asked for this kind of build: {build}.", build=build.label)
     elif context.machine.gpus == ():
@@ -52,9 +53,9 @@ def checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
         yield from _cuda_library_checks(selection, context)
     yield from _system_checks(selection, context)
     yield _python_check(selection, context)
-    if selection.evidence == "inferred" and selection.listed != context.choices.installed_build:
+    if selection.evidence == "inferred" and selection.listed != context.installed.build:
         yield Check(
-            "evidence",
+            CheckId.EVIDENCE,
             "warning",
             _("That this build exists and suits this computer is inferred, not confirmed."),
             fixes=(_("The wizard reads the real file before it changes anything."),),
@@ -101,19 +102,19 @@ def _card_checks(selection: Selection, context: PlanningContext) -> Iterator[Che
     card = selection.card
     if card is None or card.architecture is None:
         yield Check(
-            "gpu", "warning", _("The GPU could not be identified, so only the self-test can show that it fits.")
+            CheckId.GPU, "warning", _("The GPU could not be identified, so only the self-test can show that it fits.")
         )
         return
     message = _("Paddle will use the {card}.", card=card.name)
     if card.by_name:
         message = _("Paddle will use the {card}. Its capability was looked up by name.", card=card.name)
-    yield Check("gpu", "ok", message)
+    yield Check(CheckId.GPU, "ok", message)
     if card.hidden:
         yield Check(
-            "gpu-visible",
+            CheckId.GPU_VISIBLE,
             "warning",
             _("CUDA_VISIBLE_DEVICES hides the {card}, so the self-test cannot use it.", card=card.name),
-            "no-gpu-visible",
+            Cause.NO_GPU_VISIBLE,
             (_("Remove CUDA_VISIBLE_DEVICES from your environment variables, and start the wizard again."),),
         )
     for other in context.cards:
@@ -133,17 +134,15 @@ def _other_card_check(card: Card, other: Card, context: PlanningContext) -> Chec
     ]
     builds = context.catalog.builds(context.machine.platform)
     if any(serving_architectures(build, other) for build in builds if not build.is_paddle2):
-        fixes.append(
-            _("To plan for the {card} instead, choose it with --gpu {index}.", card=other.name, index=other.index)
-        )
+        fixes.append(Fix(_("Or plan for the {card} instead.", card=other.name), install_with(gpu=other.index)))
     message = _("This build has no code for your other GPU, the {card}.", card=other.name)
-    return Check("other-gpu", "warning", message, "gpu-arch-unsupported", tuple(fixes))
+    return Check(CheckId.OTHER_GPU, "warning", message, Cause.GPU_ARCH_UNSUPPORTED, tuple(fixes))
 
 
 def _driver_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
     driver, cuda = context.machine.driver, selection.build.cuda
     if driver is None or not (driver.version or driver.cuda):
-        yield Check("driver", "warning", _("The driver's version is not known, so it could not be checked."))
+        yield Check(CheckId.DRIVER, "warning", _("The driver's version is not known, so it could not be checked."))
     elif driver.cuda and numbers(driver.cuda) < numbers(cuda):
         message = _(
             "The driver is made for CUDA {level}, and also runs builds for CUDA {cuda}, since the major "
@@ -151,64 +150,73 @@ def _driver_checks(selection: Selection, context: PlanningContext) -> Iterator[C
             level=driver.cuda,
             cuda=cuda,
         )
-        yield Check("driver", "ok", message)
+        yield Check(CheckId.DRIVER, "ok", message)
     else:
-        yield Check("driver", "ok", _("The driver is new enough for CUDA {cuda}.", cuda=cuda))
+        yield Check(CheckId.DRIVER, "ok", _("The driver is new enough for CUDA {cuda}.", cuda=cuda))
 
 
 def _cuda_library_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
     build, libraries = selection.build, load_libraries()
     if not build.is_paddle2 or libraries.wheels(build.cuda):
-        yield Check("cudnn", "ok", libraries.licence_notice)
+        yield Check(CheckId.CUDNN, "ok", libraries.licence_notice)
         return
     cudnn = numbers(build.cudnn or "7")[0]
     fix = _(
-        "Get {archive} from {url}. The window asks for it; in a terminal, give it to paddle-wizard cudnn --from.",
+        "Get {archive} from {url}, and give it to the wizard.",
         archive=libraries.archive(build.cuda, cudnn, context.machine.platform),
         url=libraries.page(cudnn),
     )
     message = _("The wizard cannot download cuDNN for CUDA {cuda}, so you must supply it.", cuda=build.cuda)
-    yield Check("cudnn", "warning", message, "cudnn-missing", (fix,))
+    yield Check(CheckId.CUDNN, "warning", message, Cause.CUDNN_MISSING, (Fix(fix, option="cudnn --from ARCHIVE"),))
     if not any(major_minor(toolkit.version or "") == build.cuda for toolkit in context.machine.cuda_toolkits or ()):
         message = _("This build needs the libraries of the CUDA {cuda} toolkit, which was not found.", cuda=build.cuda)
         fix = _("Install that toolkit from NVIDIA first, or use a build for CUDA 11 or newer.")
-        yield Check("cuda-toolkit", "warning", message, "cuda-library-missing", (fix,))
+        yield Check(CheckId.CUDA_TOOLKIT, "warning", message, Cause.CUDA_LIBRARY_MISSING, (fix,))
 
 
 def _system_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
     machine, build = context.machine, selection.build
     if build.edition == "noavx":
         message = _("This processor lacks AVX, so only an old build made for such processors can run.")
-        yield Check("cpu", "warning", message, "illegal-instruction")
+        yield Check(CheckId.CPU, "warning", message, Cause.ILLEGAL_INSTRUCTION)
     elif build.cpu_features and machine.cpu.features is None:
-        yield Check("cpu", "warning", _("Paddle needs AVX, and it is not known whether this processor has it."))
+        yield Check(CheckId.CPU, "warning", _("Paddle needs AVX, and it is not known whether this processor has it."))
     else:
-        yield Check("cpu", "ok", _("The processor has the instructions that this build needs."))
+        yield Check(CheckId.CPU, "ok", _("The processor has the instructions that this build needs."))
     if machine.vc_runtime and machine.vc_runtime.missing:
         files = ", ".join(machine.vc_runtime.missing)
         yield Check(
-            "vc-runtime",
+            CheckId.VC_RUNTIME,
             "ok",
             _("Windows lacks {files}, so the wizard supplies that inside the environment.", files=files),
         )
 
 
 def _python_check(selection: Selection, context: PlanningContext) -> Check:
-    if (python := selection.interpreter) and python.found_by == TO_BE_ADDED:
-        return Check("python", "ok", _("The wizard will set up a Python {version} of its own.", version=python.version))
-    if python:
+    if selection.python.download:
         return Check(
-            "python", "ok", _("Python {version} will be used: {path}", version=python.version, path=python.path)
+            CheckId.PYTHON,
+            "ok",
+            _("The wizard will set up a Python {version} of its own.", version=selection.python.version),
+        )
+    if python := selection.python.interpreter:
+        return Check(
+            CheckId.PYTHON, "ok", _("Python {version} will be used: {path}", version=python.version, path=python.path)
         )
     if context.machine.pythons is None:
-        return Check("python", "ok", _("The plan is for Python {version}.", version=selection.python))
-    version = context.choices.python or selection.python
+        return Check(CheckId.PYTHON, "ok", _("The plan is for Python {version}.", version=selection.python.series))
+    version = context.choices.python or selection.python.series
     return Check(
-        "python",
+        CheckId.PYTHON,
         "warning",
         _("No 64-bit Python {version} was found on this computer.", version=version),
-        "no-wheel-for-python",
-        (_("Install it from python.org or with conda, or leave --python out."),),
+        Cause.NO_WHEEL_FOR_PYTHON,
+        (
+            Fix(
+                _("Install it from python.org or with conda, or leave the Python to the wizard."),
+                install_with(python=None),
+            ),
+        ),
     )
 
 
@@ -221,7 +229,7 @@ def _toolkit_checks(selection: Selection, context: PlanningContext) -> Iterator[
                 known=row.goes_with,
                 version=selection.build.version,
             )
-            yield Check("toolkit", "warning", message, "toolkit-version-mismatch")
+            yield Check(CheckId.TOOLKIT, "warning", message, Cause.TOOLKIT_VERSION_MISMATCH)
     for row in paired_rows(context.extras, selection.build):
         if row.source_only:
             message = _(
@@ -231,9 +239,14 @@ def _toolkit_checks(selection: Selection, context: PlanningContext) -> Iterator[
                 package=row.source_only,
             )
             fix = _(
-                "Leave {toolkit} out and choose Paddle {version}. Then, in the environment: pip install {package}",
+                "Leave {toolkit} out and choose Paddle {version}. Then run this in the environment:",
                 toolkit=row.title,
                 version=selection.build.version,
-                package=row.package,
             )
-            yield Check("toolkit", "warning", message, "build-tools-missing", (fix,))
+            yield Check(
+                CheckId.TOOLKIT,
+                "warning",
+                message,
+                Cause.BUILD_TOOLS_MISSING,
+                (Fix(fix, command=f"pip install {row.package}"),),
+            )

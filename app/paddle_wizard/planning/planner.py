@@ -1,28 +1,28 @@
-"""Machine + Choices + Catalog -> Plan."""
+"""Machine + Choices + Catalog -> Plan. It is a pure function."""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.libraries import load_libraries
 from paddle_wizard.model.machine import Machine
-from paddle_wizard.model.plan import Build, Card, Check, Choices, Plan, Selection
+from paddle_wizard.model.plan import Build, Card, Check, CheckId, Plan, Rejected, Selection
 from paddle_wizard.model.text import _
 from paddle_wizard.planning import driver, plan_texts
 from paddle_wizard.planning.alternatives import closest, nearest_working
-from paddle_wizard.planning.catalog import Catalog
-from paddle_wizard.planning.fit import NOT_FORCEABLE, Candidate, is_inferred, startup_lines
-from paddle_wizard.planning.planning_context import PlanningContext, Wheels, planning_context
+from paddle_wizard.planning.fit import NOT_FORCEABLE, Candidate, is_inferred, judge, startup_lines
+from paddle_wizard.planning.planning_context import PlanningContext, Wheels
 from paddle_wizard.planning.ranking import ranked, requested_builds
 from paddle_wizard.planning.toolkits import paired_rows
 
 
-def make_plan(machine: Machine, choices: Choices, catalog: Catalog, wheels: Wheels | None = None) -> Plan:
-    """Choose a build. What `wheels` says of a build's real file overrides the catalog."""
-    context = planning_context(machine, choices, catalog, wheels or {})
+def make_plan(context: PlanningContext) -> Plan:
+    """Choose a build. What the context's `wheels` says of a build's real file overrides the catalog."""
+    choices = context.choices
     builds = requested_builds(context)
 
-    installed = choices.installed_build
+    installed = context.installed.build
     if installed and installed.is_gpu and installed in builds:
         # Any card that it serves will do, and so will one that cannot be identified.
         staying = _gpu_candidates([installed], replace(context, choices=replace(choices, device="gpu")))
@@ -40,6 +40,19 @@ def make_plan(machine: Machine, choices: Choices, catalog: Catalog, wheels: Whee
         return plan
     passed_over = plan_texts.rejected(on_gpu, None, context)
     return replace(plan, checks=(_why_no_gpu(on_gpu, context), *plan.checks), rejected=(*passed_over, *plan.rejected))
+
+
+def confirm_plan(plan: Plan, context: PlanningContext, wheels: Wheels) -> Plan | None:
+    """The same choice, described with what its real wheel says. None if that contradicts the catalog."""
+    selection = plan.selection
+    assert selection is not None
+    informed = replace(context, wheels=wheels)
+    before, now = (judge(selection.listed, selection.card, known) for known in (context, informed))
+    if now.build.variant != before.build.variant or [o.id for o in now.obstacles] != [o.id for o in before.obstacles]:
+        return None
+    why_no_gpu = [check for check in plan.checks if check.id == CheckId.GPU and not selection.build.is_gpu]
+    confirmed = _describe(now, plan.rejected, informed)
+    return replace(confirmed, checks=(*why_no_gpu, *confirmed.checks))
 
 
 def _gpu_candidates(builds: Sequence[Build], context: PlanningContext) -> list[Candidate]:
@@ -66,9 +79,11 @@ def _conclude(candidates: Sequence[Candidate], context: PlanningContext) -> Plan
         forceable = [c for c in candidates if not any(o.id in NOT_FORCEABLE for o in c.obstacles)]
         chosen = closest(forceable, context) if forceable else None
     rejected = tuple(plan_texts.rejected(candidates, chosen, context))
-    if chosen is None or chosen.python is None:
-        return Plan(None, (), rejected, _blockers(candidates, context))
+    return _describe(chosen, rejected, context) if chosen else Plan(None, (), rejected, _blockers(candidates, context))
 
+
+def _describe(chosen: Candidate, rejected: tuple[Rejected, ...], context: PlanningContext) -> Plan:
+    assert chosen.python is not None  # Having no Python is an obstacle that cannot be forced.
     build = chosen.build
     extras = [line for extra in context.extras for line in extra.requirements_for(build)]
     libraries = load_libraries().wheels(build.cuda) if build.is_gpu and build.is_paddle2 else {}
@@ -76,8 +91,7 @@ def _conclude(candidates: Sequence[Candidate], context: PlanningContext) -> Plan
         build=build,
         listed=chosen.listed,
         evidence="inferred" if is_inferred(build, chosen.card) else build.evidence,
-        python=chosen.python[0],
-        interpreter=chosen.python[1],
+        python=chosen.python,
         card=chosen.card,
         requirements=(*build.pins, *libraries.values(), *extras),
         imports=tuple(dict.fromkeys(row.module for row in paired_rows(context.extras, build))),
@@ -85,7 +99,7 @@ def _conclude(candidates: Sequence[Candidate], context: PlanningContext) -> Plan
     )
     forced = [replace(obstacle, level="warning") for obstacle in chosen.obstacles]
     overridden = {check.id for check in forced}
-    others = [c for c in plan_texts.checks(selection, context) if c.id not in overridden or c.id == "fault"]
+    others = [c for c in plan_texts.checks(selection, context) if c.id not in overridden or c.id == CheckId.FAULT]
     return Plan(selection, tuple(plan_texts.reasons(selection, context)), rejected, (*forced, *others))
 
 
@@ -101,7 +115,7 @@ def _no_such_build(context: PlanningContext) -> Check:
     if not context.catalog.builds(platform):
         message = _("Paddle has no build for this kind of computer ({platform}).", platform=platform)
         fix = _("Use 64-bit Windows or Linux on an Intel or AMD processor, Linux on ARM, or a Mac.")
-        return Check("os", "blocker", message, "no-wheel-for-python", (fix,))
+        return Check(CheckId.OS, "blocker", message, Cause.NO_WHEEL_FOR_PYTHON, (fix,))
     if choices.device == "gpu" and not any(build.is_gpu for build in context.catalog.builds(platform)):
         return _no_gpu_build(context.machine)
     asked = " ".join(filter(None, ("Paddle", choices.paddle, choices.variant or choices.device.replace("auto", ""))))
@@ -111,30 +125,33 @@ def _no_such_build(context: PlanningContext) -> Check:
         "CUDA 11 on a driver runs every build of its own major version or an older one."
     )
     fixes = (need_not_match,) if choices.variant not in (None, "cpu") else ()
-    return Check("build", "blocker", message, "version-not-on-index", fixes)
+    return Check(CheckId.BUILD, "blocker", message, Cause.VERSION_NOT_ON_INDEX, fixes)
 
 
 def _why_no_gpu(candidates: Sequence[Candidate], context: PlanningContext) -> Check:
     """A fall back to the CPU always says why, and what would unlock the GPU."""
     machine = context.machine
     if machine.gpus == () or (machine.os.name == "macos" and not context.cards):
-        return Check("gpu", "ok", _("No NVIDIA GPU was found, and Paddle's GPU builds run on no other kind."))
+        return Check(CheckId.GPU, "ok", _("No NVIDIA GPU was found, and Paddle's GPU builds run on no other kind."))
     if not any(card.architecture for card in context.cards):
         message = _("The GPU could not be identified, so the CPU build was chosen.")
-        return Check("gpu", "warning", message, "no-gpu-visible", (driver.how_to_reveal_a_card(context),))
+        return Check(CheckId.GPU, "warning", message, Cause.NO_GPU_VISIBLE, (driver.how_to_reveal_a_card(context),))
     obstacles = closest(candidates, context).obstacles if candidates else (_no_gpu_build(machine),)
     fixes = [fix for obstacle in obstacles for fix in obstacle.fixes]
     why = obstacles[0].message
-    if obstacles[0].id == "architecture":
+    if obstacles[0].id == CheckId.ARCHITECTURE:
         fixes = []  # No driver or Python would help.
-        if all(candidate.obstacles[0].id == "architecture" for candidate in candidates) and not context.choices.paddle:
+        if (
+            all(candidate.obstacles[0].id == CheckId.ARCHITECTURE for candidate in candidates)
+            and not context.choices.paddle
+        ):
             why = _("{why} The other current builds for this system lack it too.", why=why)
     if nearest := nearest_working(context, allow_cpu=False):
         fixes.append(nearest)
     message = _("The GPU will not be used. {why}", why=why)
-    return Check("gpu", "warning", message, obstacles[0].cause, tuple(fixes))
+    return Check(CheckId.GPU, "warning", message, obstacles[0].cause, tuple(fixes))
 
 
 def _no_gpu_build(machine: Machine) -> Check:
     message = _("No suitable GPU build is known for this system ({platform}).", platform=machine.platform)
-    return Check("build", "blocker", message, "version-not-on-index")
+    return Check(CheckId.BUILD, "blocker", message, Cause.VERSION_NOT_ON_INDEX)

@@ -1,13 +1,16 @@
 """The facts that a build is judged against."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from paddle_wizard.model.advice import Fix
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.packages import WheelFacts
-from paddle_wizard.model.plan import Build, Card, Choices
+from paddle_wizard.model.plan import Build, Card, Choices, Installed
+from paddle_wizard.model.python_builds import PythonBuild
 from paddle_wizard.model.text import _
 from paddle_wizard.planning.catalog import Catalog
 from paddle_wizard.planning.toolkits import Extra, match_extras
@@ -21,9 +24,16 @@ class PlanningContext(Struct, frozen=True):
     choices: Choices
     catalog: Catalog
     wheels: Wheels
+    pythons: tuple[PythonBuild, ...]  # those that can be downloaded
+    installed: Installed
     extras: tuple[Extra, ...]
     installed_toolkits: tuple[Extra, ...]  # they stay as they are, and must go on working
     cards: tuple[Card, ...]  # the most capable first
+
+    @property
+    def names_own_packages(self) -> bool:
+        """Whether an extra is no toolkit, and so may be a package that only the user's index has."""
+        return any(not extra.rows for extra in self.extras)
 
     def cpu_has(self, feature: str) -> bool | None:
         features = self.machine.cpu.features
@@ -33,7 +43,16 @@ class PlanningContext(Struct, frozen=True):
         return feature in features or (feature in ("avx", "lzcnt") and "avx2" in features)
 
 
-def planning_context(machine: Machine, choices: Choices, catalog: Catalog, wheels: Wheels) -> PlanningContext:
+def planning_context(
+    machine: Machine,
+    choices: Choices,
+    catalog: Catalog,
+    wheels: Wheels | None = None,
+    *,
+    pythons: Sequence[PythonBuild] = (),
+    installed: Installed | None = None,
+) -> PlanningContext:
+    installed = installed or Installed()
     gpus = machine.gpus or ()
     cards = []
     for index, gpu in enumerate(gpus):
@@ -46,14 +65,18 @@ def planning_context(machine: Machine, choices: Choices, catalog: Catalog, wheel
     if choices.gpu is not None and cards and not 0 <= choices.gpu < len(cards):
         listed = ", ".join(f"{card.index} ({card.name})" for card in cards)
         raise BadInput(
-            "bad-input",
+            Cause.BAD_INPUT,
             _("There is no GPU number {number}.", number=choices.gpu),
             _("This computer has: {cards}.", cards=listed),
-            _("Give one of those numbers to --gpu."),
+            Fix(_("Choose one of those numbers."), option="--gpu NUMBER"),
         )
     cards.sort(key=lambda card: (card.hidden, -(card.architecture or 0), -(gpus[card.index].memory_bytes or 0)))
     extras = match_extras(choices.extras, catalog.toolkits)
     replaced = {row.package for extra in extras for row in extra.rows}
-    installed = match_extras(choices.installed, catalog.toolkits)
-    staying = tuple(extra for extra in installed if extra.rows and extra.rows[0].package not in replaced)
-    return PlanningContext(machine, choices, catalog, wheels, extras, staying, tuple(cards))
+    present = match_extras(installed.toolkits, catalog.toolkits)
+    staying = tuple(extra for extra in present if extra.rows and extra.rows[0].package not in replaced)
+    # The downloads are built for glibc.
+    downloadable = () if machine.os.musl else tuple(pythons)
+    return PlanningContext(
+        machine, choices, catalog, wheels or {}, downloadable, installed, extras, staying, tuple(cards)
+    )

@@ -1,26 +1,13 @@
 """Which Python to pair with a build."""
 
-from collections.abc import Sequence
-
-from msgspec.structs import replace
-
 from paddle_wizard.model.machine import Interpreter, Machine
-from paddle_wizard.model.plan import Build
-from paddle_wizard.model.python_builds import TO_BE_ADDED, PythonBuild
+from paddle_wizard.model.plan import Build, PythonChoice
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import major_minor, numbers
 from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.toolkits import paired_rows
 
 _NO_LIMIT = "3.99"
-
-
-def with_obtainable(machine: Machine, builds: Sequence[PythonBuild]) -> Machine:
-    """Count the Pythons that the wizard can add as present. They are chosen only if no installed one suits."""
-    if machine.pythons is None or machine.os.musl:
-        return machine
-    obtainable = (Interpreter(build.filename, build.version, found_by=TO_BE_ADDED) for build in builds)
-    return replace(machine, pythons=(*machine.pythons, *obtainable))
 
 
 def unusable_because(python: Interpreter, machine: Machine) -> Message | None:
@@ -51,8 +38,8 @@ def best_series(build: Build, context: PlanningContext) -> str:
     return next((s for s in liked if numbers(oldest) <= numbers(s) <= numbers(newest)), newest)
 
 
-def choose_python(build: Build, context: PlanningContext) -> tuple[str, Interpreter | None] | Message:
-    """The Python version and, if one is known, its interpreter; or the reason that there is none."""
+def choose_python(build: Build, context: PlanningContext) -> PythonChoice | Message:
+    """Or the reason that there is none."""
     machine, wanted = context.machine, context.choices.python
     oldest, newest = supported_range(build, context)
 
@@ -72,23 +59,27 @@ def choose_python(build: Build, context: PlanningContext) -> tuple[str, Interpre
         if not supported(version):
             return _("{subject} needs {needs}, not {version}.", subject=subject, needs=needs, version=version)
         if isinstance(wanted, Interpreter):
-            return wanted.series, wanted
+            return PythonChoice(wanted.series, wanted)
         matching = (p for p in _usable(context) if f"{p.version}.".startswith(f"{wanted}."))
-        return major_minor(wanted), next(matching, None)
+        return next(matching, PythonChoice(major_minor(wanted)))
     if machine.pythons is None:
-        return best_series(build, context), None
+        return PythonChoice(best_series(build, context))
     if python := next((p for p in _usable(context) if supported(p.version)), None):
-        return python.series, python
+        return python
     return _("{subject} needs a 64-bit {needs}, and none was found.", subject=subject, needs=needs)
 
 
-def _usable(context: PlanningContext) -> list[Interpreter]:
-    liked = context.catalog.table.preference.pythons
+def _usable(context: PlanningContext) -> list[PythonChoice]:
+    """The best first. One is downloaded only if no installed one suits."""
+    machine, liked = context.machine, context.catalog.table.preference.pythons
+    if machine.pythons is None:
+        return []
 
-    def order(python: Interpreter) -> tuple[int, ...]:
+    def order(python: PythonChoice) -> tuple[int, ...]:
         place = liked.index(python.series) if python.series in liked else len(liked)
         # A venv dies with the Python that it was made from, and conda environments come and go.
-        return python.found_by == TO_BE_ADDED, python.found_by == "conda", place, -numbers(python.version)[1]
+        from_conda = python.interpreter is not None and python.interpreter.found_by == "conda"
+        return python.interpreter is None, from_conda, place, -numbers(python.series)[1]
 
-    found = context.machine.pythons or ()
-    return sorted((p for p in found if not unusable_because(p, context.machine)), key=order)
+    found = [PythonChoice(p.series, p) for p in machine.pythons if not unusable_because(p, machine)]
+    return sorted([*found, *(PythonChoice(major_minor(p.version), download=p) for p in context.pythons)], key=order)

@@ -1,6 +1,7 @@
 """Which builds are considered, and in what order."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from paddle_wizard.planning.toolkits import goes_with
 
 def requested_builds(context: PlanningContext) -> list[Build]:
     """The builds that the explicit choices leave. The installed one counts, whether or not the catalog lists it."""
-    builds, installed = _listed_builds(context), context.choices.installed_build
+    builds, installed = _listed_builds(context), context.installed.build
     if installed is None or not context.choices.allows(installed):
         return builds
     same_file = (installed.file_version, installed.variant, None)
@@ -49,32 +50,51 @@ def is_cuda10(build: Build) -> bool:
 
 def ranked(builds: Sequence[Build], card: Card | None, context: PlanningContext) -> list[Candidate]:
     """Judge the builds, best first."""
-    ordered = sorted(builds, key=lambda build: _order(build, card, context))
+    ordered = sorted(builds, key=lambda build: _rank(build, card, context))
     return [judge(build, card, context) for build in ordered]
 
 
-def _order(build: Build, card: Card | None, context: PlanningContext) -> tuple[object, ...]:
-    preference, installed = context.catalog.table.preference, context.choices.installed_build
+class Rank(NamedTuple):
+    """The policy for choosing a build. The lowest wins, and each field counts only where all above it are equal."""
+
+    replaces_installed: bool  # what an environment holds changes no more than it must
+    needs_cuda10: bool  # whose libraries the wizard cannot download
+    changes_release: bool
+    older_toolkits: int  # how far the toolkits must go back from their newest generation
+    unproven_toolkits: int  # that are not known to go with this release
+    is_gpu_paddle2: bool  # which brings no CUDA libraries
+    unserved_cards: int
+    changes_variant: bool
+    is_inferred: bool  # nobody has confirmed that it exists and suits the card
+    is_no_favourite: bool  # of any chosen toolkit
+    release_preference: int  # from builds.toml
+    age: list[int]
+    is_off_default_index: bool
+    variant_preference: int | str  # with no card to go by, the oldest CUDA asks least of the driver
+    is_special_edition: bool
+
+
+def _rank(build: Build, card: Card | None, context: PlanningContext) -> Rank:
+    preference, installed = context.catalog.table.preference, context.installed.build
     rows = [(extra, row) for extra in (*context.extras, *context.installed_toolkits) if (row := extra.row_for(build))]
     unserved_cards = sum(not serving_architectures(build, other) for other in context.cards)
-    return (
-        # What is installed changes no more than it must.
-        build != installed,
-        is_cuda10(build),
-        installed is not None and build.version != installed.version,
-        sum(extra.rows.index(row) for extra, row in rows),
-        sum(not goes_with(row, build) for _extra, row in rows),
-        build.is_gpu and build.is_paddle2,
-        unserved_cards if build.is_gpu and context.choices.gpu is None else 0,
-        installed is not None and build.variant != installed.variant,
-        is_inferred(build, card),
-        not any(row.favourite == build.version for _extra, row in rows),
-        _place(build.version, preference.gpu if build.is_gpu else preference.cpu),
-        [-number for number in numbers(build.version)],
-        not build.on_default_index,
-        # With no card to go by, the build for the oldest CUDA asks least of the driver.
-        _place(build.variant, preference.variants) if card and card.architecture else build.variant,
-        build.edition is not None,
+    knows_card = card is not None and bool(card.architecture)
+    return Rank(
+        replaces_installed=build != installed,
+        needs_cuda10=is_cuda10(build),
+        changes_release=installed is not None and build.version != installed.version,
+        older_toolkits=sum(extra.rows.index(row) for extra, row in rows),
+        unproven_toolkits=sum(not goes_with(row, build) for _extra, row in rows),
+        is_gpu_paddle2=build.is_gpu and build.is_paddle2,
+        unserved_cards=unserved_cards if build.is_gpu and context.choices.gpu is None else 0,
+        changes_variant=installed is not None and build.variant != installed.variant,
+        is_inferred=is_inferred(build, card),
+        is_no_favourite=not any(row.favourite == build.version for _extra, row in rows),
+        release_preference=_place(build.version, preference.gpu if build.is_gpu else preference.cpu),
+        age=[-number for number in numbers(build.version)],
+        is_off_default_index=not build.on_default_index,
+        variant_preference=_place(build.variant, preference.variants) if knows_card else build.variant,
+        is_special_edition=build.edition is not None,
     )
 
 

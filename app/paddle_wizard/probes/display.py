@@ -1,13 +1,10 @@
 """Opens Qt's connection to the screen. Qt ends the whole process when it cannot."""
 
-import gc
 import os
 import sys
 
 
 def main() -> None:
-    # The window waits for this probe, so it neither collects garbage nor tidies up at its end.
-    gc.disable()
     from PySide6.QtGui import QGuiApplication
 
     QGuiApplication([])

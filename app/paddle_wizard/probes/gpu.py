@@ -6,10 +6,7 @@ import ctypes
 import json
 import os
 import sys
-
-TYPE_CHECKING = False  # Importing typing would add a sixth to this probe's time.
-if TYPE_CHECKING:
-    from typing import Any, Callable
+from typing import Any, Callable
 
 # The libraries' own error numbers.
 NVML_PROBLEMS = {9: "not-loaded", 18: "mismatch"}

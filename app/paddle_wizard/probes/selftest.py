@@ -1,7 +1,7 @@
 """Runs stages of the self-test.
 
 Arguments: the result file, a folder to work in, the device (auto, gpu or cpu), the GPU's number, then the
-stages. A stage is announced before it starts, so that a crash or a hang can be pinned on it.
+stages, each as name:need:need. A stage is announced before it starts, so that a crash or a hang can be pinned on it.
 "zlib-first" is no stage: it works around a fault of Paddle 2.6.
 """
 
@@ -16,8 +16,6 @@ from typing import Any, Dict, List
 
 # The wizard's files go under a name of their own, so that they cannot shadow the environment's modules.
 PACKAGE = "paddle_wizard_probes"
-WITHOUT_DEVICE = ("import", "device", "cudnn", "libraries")
-FOR_GPU_BUILDS = ("cudnn", "libraries", "speed")
 
 device: Dict[str, Any] = {}
 
@@ -84,13 +82,13 @@ def main() -> None:
     os.chdir(sys.argv[2])
 
     wanted, gpu = sys.argv[3], int(sys.argv[4])
-    for name in sys.argv[5:]:
+    for name, *needs in (stage.split(":") for stage in sys.argv[5:]):
         if name == "zlib-first":
             importlib.import_module("zlib")
             continue
-        if name in FOR_GPU_BUILDS and not sys.modules["paddle"].is_compiled_with_cuda():
+        if "gpu-build" in needs and not sys.modules["paddle"].is_compiled_with_cuda():
             continue
-        if (device or name in WITHOUT_DEVICE) and not run_stage(name, wanted, gpu) and name == "import":
+        if (device or "device" not in needs) and not run_stage(name, wanted, gpu) and name == "import":
             break
     report(stage=None, status="finished")
     sys.stdout.flush()

@@ -10,6 +10,7 @@ from pathlib import Path
 import filelock
 from msgspec.structs import replace
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Failure
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.progress import Monitor
@@ -83,4 +84,4 @@ def _unpack(archive: Path, folder: Path, monitor: Monitor) -> None:
 def _unusable(archive: Path, why: Message) -> Failure:
     title = _("The Python from {name} could not be set up.", name=archive.name)
     fix = _("Install a 64-bit Python from python.org or with conda, and run the wizard again.")
-    return Failure("no-wheel-for-python", title, why, fix)
+    return Failure(Cause.NO_WHEEL_FOR_PYTHON, title, why, fix)

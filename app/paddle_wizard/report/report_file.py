@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.system.files import write_atomically
@@ -71,4 +72,4 @@ def fenced(text: str) -> str:
 
 def _unusable(why: Message) -> BadInput:
     fix = _("Give a new file name that ends in .zip or .md.")
-    return BadInput("bad-input", _("The report cannot be saved there."), why, fix)
+    return BadInput(Cause.BAD_INPUT, _("The report cannot be saved there."), why, fix)

@@ -12,8 +12,11 @@ import msgspec
 from msgspec import Struct
 
 from paddle_wizard import __version__
+from paddle_wizard.detect.detection import find_machine
 from paddle_wizard.doctor.examination import examine
 from paddle_wizard.explain.failures import outcome_of
+from paddle_wizard.install.plan_only import plan_for
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, Cancelled, Diagnosis
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import Outcome
@@ -25,7 +28,6 @@ from paddle_wizard.report.report_file import REPORT_FORMAT, SUMMARY, Report
 from paddle_wizard.report.report_summary import ReportContents, summary
 from paddle_wizard.system.log import recent_logs
 from paddle_wizard.system.redaction import Redactor
-from paddle_wizard.workflow.machine_survey import find_machine, plan_for
 
 LOGS = 10
 LOG_CHARACTERS = 200_000
@@ -113,7 +115,7 @@ def _noting_failure(diagnoses: list[Diagnosis]) -> Iterator[None]:
     try:
         yield
     except (Cancelled, BadInput) as error:
-        if isinstance(error, Cancelled) or error.diagnosis.cause == "not-an-environment":
+        if isinstance(error, Cancelled) or error.diagnosis.cause == Cause.NOT_AN_ENVIRONMENT:
             raise
         diagnoses.append(error.diagnosis)
     except Exception as error:

@@ -52,7 +52,7 @@ def summary(contents: ReportContents, redact: Callable[[str], str]) -> str:
     folded = {
         _("Packages"): text(contents.packages),
         _("Environment variables"): text(f"{name}={value}" for name, value in contents.variables.items()),
-        _("Machine profile, for --machine"): " ".join(contents.profile.split()) if contents.machine else "",
+        _("Machine profile"): " ".join(contents.profile.split()) if contents.machine else "",
         _("End of the log"): _end_of_log(contents.logs),
     }
     parts = [MARK, f"## {_('Paddle Wizard {version} support report', version=__version__)}"]

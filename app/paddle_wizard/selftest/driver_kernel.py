@@ -1,22 +1,24 @@
 """Runs one small kernel through the NVIDIA driver. It needs no Paddle and no toolkit."""
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.outcome import StageFailure
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import resource
+from paddle_wizard.model.stages import StageId
 from paddle_wizard.system.probe_runner import run_probe
 from paddle_wizard.system.process import Variables
 
 KERNEL_SECONDS = 30.0
 # The driver's error numbers that mean one thing only. 34 comes from the stub library of a CUDA toolkit.
 _CAUSES = {
-    2: "out-of-memory",
-    34: "driver-library-missing",
-    35: "driver-too-old",
-    100: "no-gpu-visible",
-    101: "no-gpu-visible",
-    222: "driver-too-old",
-    803: "driver-mismatch",
-    804: "driver-mismatch",
+    2: Cause.OUT_OF_MEMORY,
+    34: Cause.DRIVER_LIBRARY_MISSING,
+    35: Cause.DRIVER_TOO_OLD,
+    100: Cause.NO_GPU_VISIBLE,
+    101: Cause.NO_GPU_VISIBLE,
+    222: Cause.DRIVER_TOO_OLD,
+    803: Cause.DRIVER_MISMATCH,
+    804: Cause.DRIVER_MISMATCH,
 }
 
 
@@ -31,14 +33,20 @@ def run_kernel(monitor: Monitor, variables: Variables, gpu: int = 0) -> StageFai
     records, finished = run_probe("kernel", monitor, seconds=KERNEL_SECONDS, arguments=arguments, variables=variables)
     if not records:
         if finished.code is None:
-            return StageFailure("driver", "hang", "driver-not-responding", f"no answer in {KERNEL_SECONDS:g} s")
-        return StageFailure("driver", "error", "driver-fault", f"exit code {finished.code}\n{finished.stderr}")
+            return StageFailure(
+                StageId.DRIVER, "hang", Cause.DRIVER_NOT_RESPONDING, f"no answer in {KERNEL_SECONDS:g} s"
+            )
+        return StageFailure(
+            StageId.DRIVER, "error", Cause.DRIVER_FAULT, f"exit code {finished.code}\n{finished.stderr}"
+        )
     answer = records[0]
     if "absent" in answer:
-        return StageFailure("driver", "error", "driver-library-missing", answer["absent"])
+        return StageFailure(StageId.DRIVER, "error", Cause.DRIVER_LIBRARY_MISSING, answer["absent"])
     if "code" in answer:
         error = f"{answer['call']}: CUDA error({answer['code']})"
-        return StageFailure("driver", "error", _CAUSES.get(answer["code"], "driver-fault"), error)
+        return StageFailure(StageId.DRIVER, "error", _CAUSES.get(answer["code"], Cause.DRIVER_FAULT), error)
     if answer["wrong"]:
-        return StageFailure("driver", "error", "driver-fault", f"{answer['wrong']} of {answer['of']} sums are wrong")
+        return StageFailure(
+            StageId.DRIVER, "error", Cause.DRIVER_FAULT, f"{answer['wrong']} of {answer['of']} sums are wrong"
+        )
     return None

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.outcome import SHADOWING, Shadow
+from paddle_wizard.model.outcome import Shadow
 from paddle_wizard.model.text import Message, _, joined
 
 NAMED_SHADOWS = 5
@@ -24,7 +25,7 @@ def diagnose_shadows(shadows: Sequence[Shadow], evidence: tuple[str, ...], *, is
     if ordered[0].fatal:
         title = _("In this shell, the environment's Paddle cannot be imported as it was installed.")
     diagnosis = Diagnosis(
-        SHADOWING,
+        Cause.LOCAL_FILE_SHADOWING,
         title,
         joined(map(_why, ordered[:NAMED_SHADOWS])),
         tuple(dict.fromkeys(_FIXES[shadow.source] for shadow in ordered)),

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from paddle_wizard.model.outcome import Shadow
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.stages import StageId
 from paddle_wizard.selftest.stage_runner import StageRunner
 from paddle_wizard.system.probe_runner import run_probe
 from paddle_wizard.system.process import Variables
@@ -21,7 +22,7 @@ from paddle_wizard.system.process import Variables
 def find_shadows(environment: Environment, tested: StageRunner, seconds: float, monitor: Monitor) -> list[Shadow]:
     """`tested` has tried to import Paddle, and knows which modules that takes."""
     working_folder, pythonpath = _search_path()
-    needed = {"paddle", "numpy", *tested.facts[0, "import"].get("modules", ())}
+    needed = {"paddle", "numpy", *tested.facts[0, StageId.IMPORT].get("modules", ())}
     for_toolkits = {name for facts in tested.facts.values() for name in facts.get("modules", ())}
     records, _finished = run_probe(
         "shadows",
@@ -42,7 +43,7 @@ def find_shadows(environment: Environment, tested: StageRunner, seconds: float, 
     def paddle_with(variables: Variables) -> str | None:
         """The file that `import paddle` loads, if it does."""
         runner = StageRunner(environment, "cpu", {**variables, "PYTHONDONTWRITEBYTECODE": "1"}, seconds, monitor)
-        runner.run(["import"])
+        runner.run([StageId.IMPORT])
         return _paddle_of(runner)
 
     def blamed(source: str) -> list[Shadow]:
@@ -72,5 +73,5 @@ def _search_path() -> tuple[str, str]:
 
 
 def _paddle_of(runner: StageRunner) -> str | None:
-    file = runner.facts[0, "import"].get("file")
+    file = runner.facts[0, StageId.IMPORT].get("file")
     return str(Path(file).resolve()) if file else None

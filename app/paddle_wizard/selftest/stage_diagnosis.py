@@ -6,13 +6,15 @@ from paddle_wizard.explain.log_facts import facts_in
 from paddle_wizard.explain.log_text import MAX_EVIDENCE_CHARACTERS, LogText
 from paddle_wizard.explain.matching import Match, match_rules
 from paddle_wizard.explain.rulebook import rule_for
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.outcome import StageFailure, stage_name
+from paddle_wizard.model.outcome import StageFailure
+from paddle_wizard.model.stages import stage_name
 from paddle_wizard.model.text import _
 
-_FALLBACKS = {"error": "selftest-failed", "crash": "selftest-crashed", "hang": "selftest-timeout"}
+_FALLBACKS = {"error": Cause.SELFTEST_FAILED, "crash": Cause.SELFTEST_CRASHED, "hang": Cause.SELFTEST_TIMEOUT}
 # The self-test's own code is sound, and it has better words of its own for a crash.
-_NOT_FOR_THE_SELFTEST = ("not-install", "warpctc-dtype", "native-crash", "cuda-error")
+_NOT_FOR_THE_SELFTEST = (Cause.NOT_INSTALL, Cause.WARPCTC_DTYPE, Cause.NATIVE_CRASH, Cause.CUDA_ERROR)
 
 
 def diagnose_stage(failure: StageFailure) -> Diagnosis:
@@ -22,7 +24,7 @@ def diagnose_stage(failure: StageFailure) -> Diagnosis:
     if match:
         found = match.diagnosis(facts_in(log))
     else:
-        rule = rule_for(failure.cause or "") or rule_for(_FALLBACKS[failure.kind])
+        rule = (failure.cause and rule_for(failure.cause)) or rule_for(_FALLBACKS[failure.kind])
         assert rule is not None
         found = rule.diagnosis(facts_in(log), ())
     error, output = _lines(failure.error), _lines(failure.output)
@@ -39,7 +41,7 @@ def _best_match(failure: StageFailure, log: LogText) -> Match | None:
     matches = [m for m in match_rules(log) if m.is_failure and m.rule.cause not in _NOT_FOR_THE_SELFTEST]
     if failure.cause or failure.kind == "hang":
         # Up to 3.0, a build without code for the card only prints a warning, and then returns zeros.
-        wanted = "gpu-arch-unsupported" if failure.cause == "wrong-results" else failure.cause
+        wanted = Cause.GPU_ARCH_UNSUPPORTED if failure.cause == Cause.WRONG_RESULTS else failure.cause
         matches = [match for match in matches if match.rule.cause == wanted]
     return matches[0] if matches else None
 

@@ -7,18 +7,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from paddle_wizard.model.outcome import Stage, StageFailure, StageProgress, stage_name
+from paddle_wizard.model.causes import Cause
+from paddle_wizard.model.outcome import Stage, StageFailure, StageProgress
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.plan import Device
 from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.stages import StageId, stage_name, stages_in
 from paddle_wizard.model.text import _
 from paddle_wizard.system.ascii_folder import ascii_temporary_folder
 from paddle_wizard.system.probe_runner import Record, run_probe
 from paddle_wizard.system.process import Finished, Variables
 
-# Every process starts with these.
-SET_UP = ("import", "device")
-
+TESTING = _("Testing Paddle")
 _WINDOWS_EXIT_CODES = {
     0xC0000005: "access violation",
     0xC000001D: "illegal instruction",
@@ -37,6 +37,7 @@ class StageRunner:
     ) -> None:
         self._environment, self._device, self._variables = environment, device, variables
         self._seconds, self._monitor = seconds, monitor
+        self._planned = 0
         self._work_arounds: list[str] = []
         self.stages: dict[tuple[int, str], Stage] = {}
         self.facts: dict[tuple[int, str], dict[str, Any]] = defaultdict(dict)
@@ -44,7 +45,9 @@ class StageRunner:
 
     def announce(self, name: str) -> None:
         self._monitor.check()
-        self._monitor.report(StageProgress(_("Testing Paddle"), stage_name(name), stages=tuple(self.stages.values())))
+        self._monitor.report(
+            StageProgress(TESTING, stage_name(name), stages=tuple(self.stages.values()), planned=self._planned)
+        )
 
     def note(self, name: str, gpu: int, seconds: float, failure: StageFailure | None) -> None:
         self.stages[gpu, name] = Stage(name, "failed" if failure else "passed", seconds, gpu)
@@ -52,6 +55,7 @@ class StageRunner:
 
     def run(self, names: Sequence[str], gpu: int = 0) -> None:
         remaining = list(names)
+        self._planned += len(names)
         while remaining:
             ended_in, finished = self._run_once(remaining, gpu)
             if ended_in is None:
@@ -66,14 +70,18 @@ class StageRunner:
             if (clash := _ZLIB_CLASH.search(output)) and not self._work_arounds:
                 self._work_arounds.append("zlib-first")
                 self.failures.append(
-                    StageFailure(ended_in, "crash", "zlib-segfault", error, clash[0], gpu, warning=True)
+                    StageFailure(ended_in, "crash", Cause.ZLIB_SEGFAULT, error, clash[0], gpu, warning=True)
                 )
             else:
                 self.note(ended_in, gpu, 0.0, StageFailure(ended_in, "crash", None, error, output, gpu))
-                if ended_in == "import":
+                if ended_in == StageId.IMPORT:
                     return
             untried = [name for name in remaining[remaining.index(ended_in) :] if (gpu, name) not in self.stages]
-            set_up = [name for name in SET_UP if name in remaining and name not in untried and self._passed(name, gpu)]
+            set_up = [
+                name
+                for name in stages_in("set-up")
+                if name in remaining and name not in untried and self._passed(name, gpu)
+            ]
             remaining = [*set_up, *untried] if untried else []
 
     def _passed(self, name: str, gpu: int) -> bool:
@@ -107,13 +115,21 @@ class StageRunner:
                 self._monitor,
                 seconds=self._seconds,
                 python=[self._environment.python, *flags, "-X", "faulthandler"],
-                arguments=[folder, self._device, str(gpu), *self._work_arounds, *names],
+                arguments=[folder, self._device, str(gpu), *self._work_arounds, *map(_with_needs, names)],
                 variables=variables,
                 on_record=take,
             )
         output = f"{finished.stdout}\n{finished.stderr}"
-        self.failures += [StageFailure(r["stage"], "error", r["cause"], r["error"], output, gpu) for r in failed]
+        self.failures += [
+            StageFailure(r["stage"], "error", r["cause"] and Cause(r["cause"]), r["error"], output, gpu) for r in failed
+        ]
         return running, finished
+
+
+def _with_needs(name: str) -> str:
+    """As the probe takes a stage: with what must be there, or else it is skipped."""
+    device = [] if name in stages_in("set-up", "libraries") else ["device"]
+    return ":".join([name, *device, *(["gpu-build"] if name in stages_in("libraries", "speed") else [])])
 
 
 def describe_exit(code: int) -> str:

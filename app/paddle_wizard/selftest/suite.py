@@ -6,41 +6,26 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.cuda import Library
-from paddle_wizard.model.outcome import SHADOWING, SelfTest, Shadow, Stage, StageFailure, Verdict
+from paddle_wizard.model.outcome import SelfTest, Shadow, Stage, StageFailure, Verdict
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.plan import Device
 from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.stages import TOOLKIT_PREFIX, USING_CUDNN, StageId, stages_in
 from paddle_wizard.selftest import loaded_libraries
 from paddle_wizard.selftest.driver_kernel import only_card, run_kernel
 from paddle_wizard.selftest.shadow_search import find_shadows
-from paddle_wizard.selftest.stage_runner import SET_UP, StageRunner
+from paddle_wizard.selftest.stage_runner import StageRunner
 from paddle_wizard.system.process import Variables
 
-# In layers, so that the first to fail points at the cause: Paddle's own kernels, cuBLAS, cuRAND, cuDNN, the rest.
-NUMERIC = (
-    "elementwise",
-    "matmul",
-    "random",
-    "conv1d",
-    "conv2d",
-    "batch-norm",
-    "lstm",
-    "ctc-loss",
-    "training",
-    "scalar",
-    "save-load",
-    "inference",
-)
-# These come after the numbers, since loading a library by hand could hide that Paddle cannot find it.
-PROOF = ("cudnn", "libraries")
 # The first import reads hundreds of megabytes, perhaps from a hard disk and past a virus scanner.
 STAGE_SECONDS = 120.0
 
 # These explain a failure, but only Paddle's own results can cause one.
-_ADVISORY = ("driver", *PROOF, "speed")
+_ADVISORY = stages_in("driver", "libraries", "speed")
 # Known faults that spoil one feature, while the device itself computes correctly.
-_LOCAL_FAULTS = ("onednn-pir-bug", "warpctc-failure", "numpy-incompatible")
+_LOCAL_FAULTS = (Cause.ONEDNN_PIR_BUG, Cause.WARPCTC_FAILURE, Cause.NUMPY_INCOMPATIBLE)
 
 
 def run_selftest(
@@ -56,13 +41,18 @@ def run_selftest(
     """Without `gpu`, each GPU is tested. The first decides, since programs use it unless told otherwise."""
     variables: Variables = only_card(gpu) if gpu is not None else {}
     runner = StageRunner(environment, device, variables, seconds, monitor)
-    for_gpu = (*PROOF, "speed") if device != "cpu" else ()
+    for_gpu = stages_in("libraries", "speed") if device != "cpu" else []
     # All that can fail the verdict comes first, since nothing runs after a hang.
-    wanted = [*SET_UP, *NUMERIC, *(f"import-{module}" for module in modules), "onednn", *for_gpu]
+    wanted = [
+        *stages_in("set-up", "numeric"),
+        *(TOOLKIT_PREFIX + module for module in modules),
+        StageId.ONEDNN,
+        *for_gpu,
+    ]
     if device == "gpu":
         _try_driver(runner, variables, monitor)
     runner.run(wanted)
-    loaded, chosen = runner.facts[0, "import"], runner.facts[0, "device"]
+    loaded, chosen = runner.facts[0, StageId.IMPORT], runner.facts[0, StageId.DEVICE]
     if device == "auto" and loaded.get("cuda"):
         _try_driver(runner, variables, monitor)
     if not (loaded.get("cuda") or device == "gpu"):
@@ -72,11 +62,11 @@ def run_selftest(
     _note_shadows(runner, shadows, just_installed=just_installed)
     file = loaded.get("file")
     if just_installed and file and not Path(file).resolve().is_relative_to(environment.path.resolve()):
-        runner.note("import", 0, 0.0, StageFailure("import", "error", SHADOWING, file))
+        runner.note(StageId.IMPORT, 0, 0.0, StageFailure(StageId.IMPORT, "error", Cause.LOCAL_FILE_SHADOWING, file))
     for other in range(1, chosen.get("gpus", 0)):
-        runner.run([*SET_UP, *NUMERIC], other)
+        runner.run(stages_in("set-up", "numeric"), other)
 
-    order = ["driver", *wanted]
+    order = [StageId.DRIVER, *wanted]
     failures = _classify_failures(
         sorted(runner.failures, key=lambda f: (f.gpu, order.index(f.stage))), chosen.get("kind")
     )
@@ -87,7 +77,7 @@ def run_selftest(
     verdict: Verdict = "gpu-verified" if chosen.get("kind") == "gpu" else "cpu-verified"
     if deciding:
         verdict = "failed"
-    speedup = runner.facts[0, "speed"].get("speedup") if verdict != "failed" else None
+    speedup = runner.facts[0, StageId.SPEED].get("speedup") if verdict != "failed" else None
     libraries = tuple(loaded_libraries.libraries(runner))
     paddle = loaded.get("paddle")
     return SelfTest(verdict, tuple(stages), paddle, chosen.get("name"), failures, libraries, speedup, tuple(shadows))
@@ -96,7 +86,7 @@ def run_selftest(
 def prove_libraries(environment: Environment, monitor: Monitor) -> tuple[tuple[Library, ...], list[StageFailure]]:
     """Only the stages that need no GPU: which libraries Paddle loads, and what is wrong with them."""
     runner = StageRunner(environment, "gpu", {}, STAGE_SECONDS, monitor)
-    runner.run(["import", *PROOF])
+    runner.run([StageId.IMPORT, *stages_in("libraries")])
     loaded_libraries.judge_cudnn(runner, environment)
     return tuple(loaded_libraries.libraries(runner)), runner.failures
 
@@ -105,38 +95,40 @@ def _note_shadows(runner: StageRunner, shadows: Sequence[Shadow], *, just_instal
     fatal = {shadow.source for shadow in shadows if shadow.fatal}
     if "user-site" in fatal:
         # The stages ran with it, so what failed there says nothing of the environment.
-        runner.failures[:] = [replace(f, cause=SHADOWING) if f.stage == "import" else f for f in runner.failures]
+        runner.failures[:] = [
+            replace(f, cause=Cause.LOCAL_FILE_SHADOWING) if f.stage == StageId.IMPORT else f for f in runner.failures
+        ]
     if shadows:
         # An install has done its job if the environment itself is sound, and the next shell may differ.
         decides = "user-site" in fatal or (bool(fatal) and not just_installed)
-        failure = StageFailure("import", "error", SHADOWING, warning=not decides)
-        runner.note("import", 0, runner.stages[0, "import"].seconds, failure)
+        failure = StageFailure(StageId.IMPORT, "error", Cause.LOCAL_FILE_SHADOWING, warning=not decides)
+        runner.note(StageId.IMPORT, 0, runner.stages[0, StageId.IMPORT].seconds, failure)
 
 
 def _try_driver(runner: StageRunner, variables: Variables, monitor: Monitor) -> None:
-    runner.announce("driver")
+    runner.announce(StageId.DRIVER)
     start = time.monotonic()
     failure = run_kernel(monitor, variables)
-    runner.note("driver", 0, time.monotonic() - start, failure)
+    runner.note(StageId.DRIVER, 0, time.monotonic() - start, failure)
 
 
 def _classify_failures(failures: Sequence[StageFailure], kind: str | None) -> tuple[StageFailure, ...]:
     """Mark what is only a warning, and put the most telling failure first."""
 
     def is_minor(failure: StageFailure) -> bool:
-        off_device = failure.gpu > 0 or (failure.stage == "onednn" and kind == "gpu")
+        off_device = failure.gpu > 0 or (failure.stage == StageId.ONEDNN and kind == "gpu")
         return failure.warning or off_device or failure.cause in _LOCAL_FAULTS or failure.stage in _ADVISORY
 
     real = [failure for failure in failures if not is_minor(failure)]
     minor = [replace(failure, warning=True) for failure in failures if is_minor(failure)]
-    if real and real[0].stage == "device":
+    if real and real[0].stage == StageId.DEVICE:
         # Paddle agrees that something is wrong with the driver.
-        minor = [replace(f, warning=f.stage != "driver" or f.cause == "driver-fault") for f in minor]
+        minor = [replace(f, warning=f.stage != StageId.DRIVER or f.cause == Cause.DRIVER_FAULT) for f in minor]
     elif kind == "gpu":
         # Paddle reached the GPU, so whatever stopped the wizard's own kernel is no missing or old driver.
-        minor = [replace(f, cause="driver-fault") if f.stage == "driver" else f for f in minor]
+        minor = [replace(f, cause=Cause.DRIVER_FAULT) if f.stage == StageId.DRIVER else f for f in minor]
     # A missing or mixed cuDNN is the reason when the first stage to fail is one that uses it.
-    if real and real[0].stage in ("conv1d", "conv2d", "batch-norm", "lstm"):
-        reasons = [failure for failure in minor if failure.stage == "cudnn" and failure.cause]
+    if real and real[0].stage in USING_CUDNN:
+        reasons = [failure for failure in minor if failure.stage == StageId.CUDNN and failure.cause]
         return (*(replace(f, warning=False) for f in reasons), *real, *(f for f in minor if f not in reasons))
     return (*real, *minor)

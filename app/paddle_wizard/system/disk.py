@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked, Failure, os_reason
 from paddle_wizard.model.text import _, format_size
 from paddle_wizard.system.folders import nearest_existing
@@ -31,7 +32,7 @@ def require_space(needs: Iterable[tuple[Path, int]]) -> None:
     for path, needed in volumes.values():
         if needed > (free := free_bytes(path)):
             raise Blocked(
-                "disk-full",
+                Cause.DISK_FULL,
                 _("There is not enough free disk space."),
                 _(
                     "The drive that holds {path} has {free} free, and about {needed} is needed.",
@@ -55,7 +56,7 @@ def require_writable(folder: Path) -> None:
         if error.errno == errno.ENOSPC:
             require_space([(folder, 1)])
         raise Blocked(
-            "permission-denied",
+            Cause.PERMISSION_DENIED,
             _("The folder {path} cannot be written.", path=folder),
             _("Creating a file in {path} failed: {reason}.", path=existing, reason=os_reason(error)),
             _("Choose a folder that belongs to you, such as one in your home folder."),
@@ -67,7 +68,7 @@ def require_executable(folder: Path) -> None:
     if sys.platform == "linux" and existing.exists() and os.statvfs(existing).f_flag & os.ST_NOEXEC:
         drive = next(place for place in (existing, *existing.parents) if place.is_mount())
         raise Blocked(
-            "noexec-drive",
+            Cause.NOEXEC_DRIVE,
             _("This drive does not allow programs to run."),
             _(
                 "{path} is on the drive at {drive}, which is mounted noexec, so Paddle's libraries cannot be loaded.",
@@ -80,12 +81,12 @@ def require_executable(folder: Path) -> None:
 
 def disk_full(evidence: tuple[str, ...]) -> Failure:
     why = _("The drive filled up while the wizard was writing to it.")
-    return Failure("disk-full", _("There is not enough free disk space."), why, *_MORE_SPACE, evidence=evidence)
+    return Failure(Cause.DISK_FULL, _("There is not enough free disk space."), why, *_MORE_SPACE, evidence=evidence)
 
 
 def permission_denied(evidence: tuple[str, ...]) -> Failure:
     return Failure(
-        "permission-denied",
+        Cause.PERMISSION_DENIED,
         _("A file could not be read or changed."),
         _("Another program is using it, or it belongs to another user."),
         _("Close programs that use the environment, such as an IDE or Jupyter, and try again."),
@@ -102,7 +103,7 @@ def file_in_use(path: Path, error: OSError) -> Failure:
     if not (holders := ", ".join(holders_of(path))):
         return permission_denied(evidence)
     return Failure(
-        "permission-denied",
+        Cause.PERMISSION_DENIED,
         _("A file could not be read or changed."),
         _("{path} is in use by {programs}.", path=path, programs=holders),
         _("Close {programs}, and try again.", programs=holders),

@@ -10,6 +10,7 @@ import stat
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.system.disk import file_in_use
@@ -26,9 +27,9 @@ class Unreviewed(Blocked):
     """A change would replace files that no review has named. Nothing has been changed."""
 
     def __init__(self, root: Path, names: Iterable[str]) -> None:
-        self.files = fingerprints_of(root, names)
+        self.root, self.files = root, fingerprints_of(root, names)
         super().__init__(
-            "files-in-the-way",
+            Cause.FILES_IN_THE_WAY,
             _("Files that the wizard did not put there are in the way."),
             _("They would be replaced: {files}.", files=listed(root, names_in(self.files))),
             _("Move those files away, and try again."),
@@ -74,7 +75,7 @@ def require_no_links(root: Path, names: Iterable[str]) -> None:
     if links := links_on_the_way(root, names):
         link = root / links[0]
         raise Blocked(
-            "files-in-the-way",
+            Cause.FILES_IN_THE_WAY,
             _("The wizard does not write through a link."),
             _("{link} is a link to {target}, whose files would be changed.", link=link, target=os.path.realpath(link)),
             _("Remove the link and try again, or choose a new folder."),

@@ -6,17 +6,14 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.packages import Environment
-from paddle_wizard.model.text import Message, _
 from paddle_wizard.system.carried import console_program
 from paddle_wizard.system.folders import python_in
 
+PROGRAM = "paddle-wizard"
 _SETS_VIRTUAL_ENV = re.compile(r"(?m)^\s*(?:export )?VIRTUAL_ENV=(?:\$\(cygpath (.*)\)|(.*))")
 
 
@@ -62,34 +59,19 @@ def is_same_folder(first: Path, second: Path) -> bool:
     return False
 
 
-def wizard_command(arguments: Sequence[str | Path], *, elevated: bool = False) -> str:
-    """This very wizard, with `arguments`. On Windows it is for cmd, where no word can ask for more rights."""
-    program = [str(console_program())] if getattr(sys, "frozen", False) else [sys.executable, "-m", "paddle_wizard"]
-    sudo = ["sudo"] if elevated and sys.platform != "win32" else []
-    return " ".join(map(_quoted, [*sudo, *program, *arguments]))
+def wizard_command(arguments: Sequence[str | Path], program: Sequence[str] = ()) -> str:
+    """Ready to paste. Neither a checkout nor the Windows setup puts the paddle-wizard command on PATH."""
+    program = program or ([PROGRAM] if shutil.which(PROGRAM) else _this_program())
+    return " ".join(map(_quoted, [*program, *arguments]))
 
 
-def program_hint(texts: Iterable[object]) -> Message | None:
-    """Advice names the paddle-wizard command, which neither a checkout nor the Windows setup puts on PATH."""
-    if any(re.search(r"(?<![\w/\\])paddle-wizard [a-z]", str(text)) for text in texts) and not shutil.which(
-        "paddle-wizard"
-    ):
-        return _('In place of "paddle-wizard", type: {program}', program=wizard_command([]))
-    return None
+def elevated_command(arguments: Sequence[str | Path]) -> str:
+    """sudo has a PATH of its own. On Windows it is for cmd, where no word can ask for more rights."""
+    return wizard_command(arguments, [*([] if sys.platform == "win32" else ["sudo"]), *_this_program()])
 
 
-class _WithFolder(Message):
-    def __str__(self) -> str:
-        return str(self.values["text"]).replace("--env FOLDER", f"--env {_quoted(self.values['folder'])}")
-
-
-def with_folder(text: Message, folder: Path) -> Message:
-    """Advice is written for any environment. Where it is known which, the command should be ready to paste."""
-    return _WithFolder("", text=text, folder=folder)
-
-
-def with_folder_in_fixes(diagnosis: Diagnosis, folder: Path) -> Diagnosis:
-    return replace(diagnosis, fixes=tuple(with_folder(fix, folder) for fix in diagnosis.fixes))
+def _this_program() -> list[str]:
+    return [str(console_program())] if getattr(sys, "frozen", False) else [sys.executable, "-m", "paddle_wizard"]
 
 
 def _quoted(word: object) -> str:

@@ -5,6 +5,8 @@ import os
 import shutil
 import sys
 
+from paddle_wizard.model.advice import Fix
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import resource
@@ -22,18 +24,18 @@ def why_no_window(monitor: Monitor) -> Blocked | None:
     title = _("The wizard's window cannot be opened here.")
     if not any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")):
         why = _("There is no graphical display, as on a server or over SSH.")
-        fix = _("For the window, start the wizard on a desktop, or connect with ssh -X.")
-        return Blocked("no-display", title, why, fix, *_install_advice())
+        fix = _("For the window, start the wizard on a desktop, or connect with X forwarding.")
+        return Blocked(Cause.NO_DISPLAY, title, why, fix, *_install_advice())
     opened, finished = run_probe("display", monitor, seconds=20)
     if opened:
         return None
     evidence = tuple(line for line in finished.stderr.splitlines() if line.strip())[-4:]
     if advice := _install_advice():
         why = _("Qt, which draws the window, needs system libraries that are missing.")
-        return Blocked("native-library-missing", title, why, *advice, evidence=evidence)
+        return Blocked(Cause.NATIVE_LIBRARY_MISSING, title, why, *advice, evidence=evidence)
     why = _("Qt, which draws the window, could not be loaded or could not reach the display.")
     fix = _("Check that DISPLAY is right, and that the Python package PySide6-Essentials is installed.")
-    return Blocked("no-display", title, why, fix, evidence=evidence)
+    return Blocked(Cause.NO_DISPLAY, title, why, fix, evidence=evidence)
 
 
 def show_message(text: str) -> None:
@@ -51,8 +53,8 @@ def _install_advice() -> list[Message]:
     for column, (program, command) in enumerate(_INSTALL_COMMANDS.items(), start=1):
         if shutil.which(program):
             packages = " ".join(dict.fromkeys(row[column] for row in missing))
-            return [_("Install Qt's system libraries: {command}", command=f"sudo {command} {packages}")]
-    return [_("Install Qt's system libraries: {command}", command=" ".join(row[0] for row in missing))]
+            return [Fix(_("Install Qt's system libraries:"), command=f"sudo {command} {packages}")]
+    return [Fix(_("Install Qt's system libraries:"), command=" ".join(row[0] for row in missing))]
 
 
 def _loads(library: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from paddle_wizard.model.machine import Machine
-from paddle_wizard.model.plan import Check, Plan
+from paddle_wizard.model.plan import Check, CheckId, Plan
 from paddle_wizard.model.text import Message, _, joined
 
 LinkState = Literal["present", "supplied", "unneeded", "unknown", "warning", "broken"]
@@ -19,15 +19,15 @@ LINKS = {
     "paddle": (_("Paddle"), _("The deep-learning framework itself")),
 }
 _LINK_OF_CHECK = {
-    "gpu": "gpu",
-    "gpu-visible": "gpu",
-    "other-gpu": "gpu",
-    "architecture": "gpu",
-    "driver": "driver",
-    "kernel": "driver",
-    "cuda-toolkit": "cuda",
-    "cudnn": "cudnn",
-    "python": "python",
+    CheckId.GPU: "gpu",
+    CheckId.GPU_VISIBLE: "gpu",
+    CheckId.OTHER_GPU: "gpu",
+    CheckId.ARCHITECTURE: "gpu",
+    CheckId.DRIVER: "driver",
+    CheckId.KERNEL: "driver",
+    CheckId.CUDA_TOOLKIT: "cuda",
+    CheckId.CUDNN: "cudnn",
+    CheckId.PYTHON: "python",
 }
 
 
@@ -47,7 +47,7 @@ def chain(machine: Machine, plan: Plan) -> list[ChainLink]:
 
 def _link_of(check: Check) -> str:
     # A fall back to the CPU is reported as one check, whichever link caused it.
-    if check.id == "gpu" and (check.cause or "").startswith("driver-"):
+    if check.id == CheckId.GPU and (check.cause or "").startswith("driver-"):
         return "driver"
     return _LINK_OF_CHECK.get(check.id, "paddle")
 
@@ -86,7 +86,7 @@ def _driver(machine: Machine, plan: Plan) -> ChainLink:
             cuda=driver.cuda,
         )
     return ChainLink(
-        "driver", "present", joined([text, *(check.message for check in plan.checks if check.id == "kernel")])
+        "driver", "present", joined([text, *(check.message for check in plan.checks if check.id == CheckId.KERNEL)])
     )
 
 
@@ -104,10 +104,10 @@ def _libraries(plan: Plan) -> list[ChainLink]:
 
 
 def _python(plan: Plan) -> ChainLink:
-    check = next((check for check in plan.checks if check.id == "python"), None)
+    check = next((check for check in plan.checks if check.id == CheckId.PYTHON), None)
     if plan.selection is None or check is None:
         return ChainLink("python", "unknown", _("This depends on the Paddle build."))
-    if python := plan.selection.interpreter:
+    if python := plan.selection.python.interpreter:
         return ChainLink("python", "present", _("Python {version} is on this computer.", version=python.version))
     return ChainLink("python", "supplied", check.message)
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from paddle_wizard.model.machine import CudaCopy, Machine
 from paddle_wizard.model.text import Message, _, format_size
+from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.python_choice import unusable_because
 
 
@@ -15,7 +16,7 @@ class MachineRow(Struct, frozen=True):
     detail: bool = False  # of interest only to those who ask for everything
 
 
-def describe(machine: Machine) -> list[MachineRow]:
+def describe(machine: Machine, *, details: bool = True) -> list[MachineRow]:
     system, cpu = machine.os, machine.cpu
     name = {"windows": "Windows", "linux": "Linux (WSL)" if system.is_wsl else "Linux", "macos": "macOS"}[system.name]
     features = ", ".join(feature.upper() for feature in cpu.features or ())
@@ -25,7 +26,7 @@ def describe(machine: Machine) -> list[MachineRow]:
         ),
         MachineRow(_("Processor"), _join(cpu.name, cpu.arch, features)),
         *_graphics(machine),
-        *_pythons(machine),
+        *_pythons(machine, details),
     ]
     for disk in machine.disks or ():
         findings.append(
@@ -38,7 +39,7 @@ def describe(machine: Machine) -> list[MachineRow]:
         findings.append(MachineRow(_("Visual C++"), missing if runtime.missing else runtime.version or "", detail=True))
     for failure in machine.probe_failures or ():
         findings.append(MachineRow(_("Could not ask"), f"{failure.probe}: {failure.error}", detail=True))
-    return findings
+    return [row for row in findings if details or not row.detail]
 
 
 def _graphics(machine: Machine) -> Iterator[MachineRow]:
@@ -67,10 +68,11 @@ def _graphics(machine: Machine) -> Iterator[MachineRow]:
         yield MachineRow(_("Driver"), driver.version or _("Not known"))
 
 
-def _pythons(machine: Machine) -> Iterator[MachineRow]:
-    pythons = machine.pythons or ()
-    versions = ", ".join(dict.fromkeys(python.version for python in pythons))
-    yield MachineRow(_("Python"), versions or (_("Not known") if machine.pythons is None else _("None was found")))
+def _pythons(machine: Machine, details: bool) -> Iterator[MachineRow]:
+    pythons = sorted(machine.pythons or (), key=lambda python: numbers(python.version), reverse=True)
+    versions = "" if details else ", ".join(dict.fromkeys(python.version for python in pythons))
+    if not (details and pythons):
+        yield MachineRow(_("Python"), versions or (_("Not known") if machine.pythons is None else _("None was found")))
     for python in pythons:
         text = unusable_because(python, machine) or _join(python.path, python.found_by)
         yield MachineRow(_("Python {version}", version=python.version), text, detail=True)

@@ -8,24 +8,30 @@ import shutil
 import sys
 from pathlib import Path
 
-from paddle_wizard.environments import unpacking
+from paddle_wizard.changes.job import Job, Proposal
+from paddle_wizard.changes.session import Access
+from paddle_wizard.changes.steps import run_steps
+from paddle_wizard.changes.update import Resolution, Update
 from paddle_wizard.environments.jupyter_kernels import remember_kernel
-from paddle_wizard.environments.lock import lock_environment
 from paddle_wizard.environments.package_changes import PADDLES
-from paddle_wizard.environments.transaction import transaction
+from paddle_wizard.install.install_request import Request
+from paddle_wizard.model.advice import Fix, install_with
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked, Failure
+from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.packages import Environment
+from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import resource
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
-from paddle_wizard.packages.cache import Cache
-from paddle_wizard.packages.fetch import additions, fetch
+from paddle_wizard.packages.remote_wheel import PaddleWheel
 from paddle_wizard.packages.wheel_facts import facts_of_files
 from paddle_wizard.selftest.verification import existing_environment
 from paddle_wizard.system import folders, process
 from paddle_wizard.system.carried import console_program
 from paddle_wizard.system.files import write_atomically
+from paddle_wizard.system.ownership import names_in
 
 PYTHON_SECONDS = 300
 _REGISTER_KERNEL = (
@@ -78,7 +84,7 @@ def _terminal_command(path: Path) -> list[str]:
         if shutil.which(terminal):
             return [terminal, option, *shell]
     raise Failure(
-        "no-terminal",
+        Cause.NO_TERMINAL,
         _("No terminal program was found."),
         _("The wizard knows these: {names}.", names=", ".join(_TERMINALS)),
         _("Open a terminal yourself, and paste the activation command into it."),
@@ -93,26 +99,46 @@ def run_example(environment: Environment, code: str, monitor: Monitor) -> str:
     return _python(environment, ["-c", code], _("The example did not run."), monitor)
 
 
-def add_jupyter_kernel(path: Path, sources: Sources, monitor: Monitor) -> str:
-    """Install ipykernel and register it for this user. Returns the name that Jupyter shows."""
-    cache = Cache(folders.cache()).for_environment(path)
-    with lock_environment(path), cache.in_use():
-        environment = existing_environment(path, monitor)
+class _KernelProposal(Proposal[Request], frozen=True, kw_only=True):
+    resolution: Resolution
+
+
+class _KernelJob(Job[Request, _KernelProposal]):
+    """One button adds ipykernel, with no review, so it may only add."""
+
+    def propose(self, request: Request, monitor: Monitor) -> _KernelProposal:
+        environment = existing_environment(request.environment, monitor)
+        assert environment.interpreter is not None
         metadata = next(package.metadata for package in environment.packages if package.name in PADDLES)
-        paddle = facts_of_files(metadata.parent, metadata / "METADATA")
-        changes, wheels = additions(environment, paddle, ["ipykernel"], sources, cache, monitor)
-        if changed := [change.name for change in changes if change.old]:
+        paddle = PaddleWheel(facts_of_files(metadata.parent, metadata / "METADATA"))
+        session = self._connect(Access(request.sources), monitor)
+        resolution = self._resolve(session, environment, environment.interpreter, paddle, ["ipykernel"])
+        if changed := [*(change.name for change in resolution.changes if change.old), *names_in(resolution.replaces)]:
             raise Blocked(
-                "dependency-conflict",
+                Cause.DEPENDENCY_CONFLICT,
                 _("The Jupyter kernel could not be added."),
                 _("It would change these packages: {names}.", names=", ".join(changed)),
-                _("To review that change first, run: paddle-wizard install --env FOLDER --with ipykernel"),
+                Fix(
+                    _("Add ipykernel as an install, which shows its changes first."),
+                    install_with(extras=("ipykernel",)),
+                ),
             )
-        if files := fetch(wheels, sources, cache, monitor):
-            with transaction(path, monitor, joins_the_last=True) as change:
-                monitor.step(_("Installing"))
-                unpacking.unpack(change, environment, files, monitor)
-                unpacking.swap_in(change, environment, changes)
+        return _KernelProposal(request=request, notices=(), resolution=resolution)
+
+    def _carry_out(self, proposal: _KernelProposal, monitor: Monitor) -> Outcome:
+        with Update(proposal.resolution, self.cache, monitor, joins_the_last=True) as update:
+            if steps := update.package_steps():
+                run_steps(steps, monitor)
+        return Outcome("ok", 0, environment=update.environment)
+
+    def _environment_of(self, request: Request) -> Path:
+        return request.environment
+
+
+def add_jupyter_kernel(path: Path, sources: Sources, monitor: Monitor) -> str:
+    """Install ipykernel and register it for this user. Returns the name that Jupyter shows."""
+    environment = _KernelJob().run(Request(path, Choices(), sources), monitor, lambda _proposal: None, None).environment
+    assert environment is not None
     # Jupyter allows only ASCII in a kernel's id, and two environments may have the same name.
     identity = f"{re.sub('[^a-z0-9]+', '-', path.name.lower())}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:6]}"
     shown = f"Paddle ({path.name})"
@@ -132,5 +158,5 @@ def _python(environment: Environment, arguments: list[str], title: Message, moni
     )
     if finished.code != 0:
         why, fix = _("Its words are in the details."), _('Check the environment with "Fix an existing install".')
-        raise Failure("install-failed", title, why, fix, evidence=tuple(finished.stderr.splitlines()[-12:]))
+        raise Failure(Cause.INSTALL_FAILED, title, why, fix, evidence=tuple(finished.stderr.splitlines()[-12:]))
     return finished.stdout

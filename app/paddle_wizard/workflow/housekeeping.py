@@ -14,6 +14,8 @@ from paddle_wizard.environments.jupyter_kernels import drop_dead_kernel
 from paddle_wizard.environments.lock import lock_environment
 from paddle_wizard.environments.records import installed_now
 from paddle_wizard.environments.undo_checks import reversal
+from paddle_wizard.model.advice import Fix, Task
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.packages import Change
 from paddle_wizard.model.progress import Monitor
@@ -91,10 +93,10 @@ def remove_environment(path: Path, monitor: Monitor, confirm: Callable[[], None]
     with lock_environment(path):
         if not environment_list.is_made_by_wizard(path):
             raise Blocked(
-                "not-an-environment",
+                Cause.NOT_AN_ENVIRONMENT,
                 _("The wizard will not remove {path}.", path=path),
                 _("It removes only environments that it made itself."),
-                _("To see those, run: paddle-wizard environments"),
+                Fix(_("See which those are."), Task.LIST),
             )
         require_no_newer_journal(path)
         confirm()

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from paddle_wizard.bundles.bundle_format import MANIFEST
-from paddle_wizard.install.request import Request
+from paddle_wizard.install.install_request import Request
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.planning.choices import parse_choices

@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from paddle_wizard.model.addresses import without_credentials
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, os_reason
-from paddle_wizard.model.packages import WheelFacts, WheelFile
+from paddle_wizard.model.packages import Artifact, WheelFacts
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
@@ -29,21 +30,21 @@ def inspect_wheel(source: str, monitor: Monitor) -> WheelFacts:
             return facts_of_wheel(archive, monitor)
     except OSError as error:
         raise _unreadable(
-            "bad-input", _("{path} could not be opened: {reason}.", path=path, reason=os_reason(error))
+            Cause.BAD_INPUT, _("{path} could not be opened: {reason}.", path=path, reason=os_reason(error))
         ) from error
     except CorruptDownload as error:
-        raise _unreadable("corrupt-download", error.diagnosis.why) from error
+        raise _unreadable(Cause.CORRUPT_DOWNLOAD, error.diagnosis.why) from error
 
 
 def _inspect_address(url: str, monitor: Monitor) -> WheelFacts:
     name = PurePosixPath(unquote(urlsplit(url).path)).name
-    wheel = WheelFile("", "", name if name.endswith(".whl") else "download.whl", (url,))
+    wheel = Artifact(name if name.endswith(".whl") else "download.whl", (url,))
     # A cache of its own, since what an address serves today is the question.
     with Cache(folders.cache()).scratch() as scratch, contextlib.closing(Http(monitor, Sources((url,)))) as http:
-        _wheel, facts, file = examine_wheel(wheel, http, Cache(scratch))
+        facts, _artifact, file = examine_wheel(wheel, http, Cache(scratch))
         return inspect_wheel(str(file.path), monitor) if file else facts
 
 
-def _unreadable(cause: str, why: Message) -> BadInput:
+def _unreadable(cause: Cause, why: Message) -> BadInput:
     fix = _("Give the path or address of a whole .whl file. If yours is damaged, download it again.")
     return BadInput(cause, _("The wheel cannot be read."), why, fix)

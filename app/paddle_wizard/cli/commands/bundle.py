@@ -6,6 +6,7 @@ from paddle_wizard.cli import as_json, as_text
 from paddle_wizard.cli.arguments import Commands, Options, path_argument
 from paddle_wizard.cli.commands.options import add_choices, add_sources, add_yes, choices_from, sources_from
 from paddle_wizard.cli.reply import CommandContext, Reply
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.progress import Monitor
@@ -28,38 +29,30 @@ def register(commands: Commands) -> None:
 
 
 def _bundle(options: Options, context: CommandContext) -> Reply:
-    from paddle_wizard.bundles.bundle_job import BundleRequest, make_bundle
-    from paddle_wizard.install.request import unaccepted
+    from paddle_wizard.bundles.bundle_job import BundleJob, BundleRequest
 
-    console = context.console
+    def review(proposal: "BundleProposal") -> list[object]:
+        return [*as_text.plan_lines(proposal.plan, rejections=False), "", *proposal.notices, proposal.summary]
 
-    def confirm(proposal: "BundleProposal") -> None:
-        console.info([*as_text.plan_lines(proposal.plan, rejections=False), "", *proposal.notices, proposal.summary])
-        if options.yes and proposal.needs_consent:
-            raise unaccepted(proposal.plan)
-        if not options.yes:
-            console.confirm(_("Make the bundle?"), default=not proposal.needs_consent)
-
-    choices, sources = choices_from(options), sources_from(options)
+    console, choices, sources = context.console, choices_from(options), sources_from(options)
     request = BundleRequest(options.output, _machine(options, console.monitor), choices, sources)
-    outcome = make_bundle(request, console.monitor, confirm)
-    files = [{"name": f.wheel.filename, "sha256": f.sha256, "verification": f.verification} for f in outcome.files]
+    outcome = console.review(BundleJob(), request, review, _("Make the bundle?"), yes=options.yes)
     lines = [
         _("The bundle is ready: {path}", path=options.output),
         _("On the other computer, run: paddle-wizard install --bundle THAT_FOLDER --env NEW_FOLDER"),
     ]
-    return Reply({**as_json.outcome_json(outcome, context.log_file), "bundle": options.output, "files": files}, lines)
+    return Reply({**as_json.outcome_json(outcome, context.log_file), "bundle": options.output}, lines)
 
 
 def _machine(options: Options, monitor: Monitor) -> Machine:
-    from paddle_wizard.bundles.bundle_job import described_machine
-    from paddle_wizard.workflow.machine_survey import find_machine
+    from paddle_wizard.bundles.other_computer import described_machine
+    from paddle_wizard.detect.detection import find_machine
 
     if not (options.os or options.card or options.driver):
         return find_machine(options.machine, monitor)
     if options.machine or not options.os:
         raise BadInput(
-            "bad-input",
+            Cause.BAD_INPUT,
             _("The other computer is not described clearly."),
             _("--card and --driver need --os, and none of the three goes with --machine."),
             _("Give either a saved profile with --machine, or --os with --card and --driver."),

@@ -1,7 +1,5 @@
 """The commands that install: `install`, and `gui` with its fall back to the terminal."""
 
-import contextlib
-import importlib
 from typing import TYPE_CHECKING
 
 from paddle_wizard.cli import as_text
@@ -15,12 +13,14 @@ from paddle_wizard.cli.commands.options import (
     sources_from,
 )
 from paddle_wizard.cli.reply import CommandContext, Reply, outcome_reply
+from paddle_wizard.detect.detection import find_machine_to_install_on
+from paddle_wizard.model.advice import Fix, Task
 from paddle_wizard.model.errors import Blocked, Cancelled
 from paddle_wizard.model.text import _
 from paddle_wizard.system.folders import suggested_environment
 
 if TYPE_CHECKING:
-    from paddle_wizard.install.request import Proposal, Request
+    from paddle_wizard.install.install_request import Request
 
 
 def register(commands: Commands) -> None:
@@ -36,7 +36,7 @@ def register(commands: Commands) -> None:
 
 
 def _request(options: Options) -> "Request":
-    from paddle_wizard.install.request import Request
+    from paddle_wizard.install.install_request import Request
 
     environment = options.env or suggested_environment()
     choices, sources = choices_from(options), sources_from(options)
@@ -44,38 +44,26 @@ def _request(options: Options) -> "Request":
 
 
 def _install(options: Options, context: CommandContext) -> Reply:
-    from paddle_wizard.install.install_job import install
+    from paddle_wizard.install.install_job import InstallJob
 
-    console = context.console
-
-    def confirm(proposal: "Proposal") -> None:
-        console.info(as_text.review_lines(proposal))
-        if options.yes and proposal.needs_consent:
-            raise proposal.unaccepted()
-        if not options.yes:
-            console.confirm(_("Install?"), default=not proposal.needs_consent)
-
-    return outcome_reply(install(_request(options), console.monitor, confirm), context)
+    console, request = context.console, _request(options)
+    console.monitor.step(_("Checking this computer"))
+    job = InstallJob(find_machine_to_install_on(request.profile, console.monitor))
+    return outcome_reply(console.review(job, request, as_text.review_lines, _("Install?"), yes=options.yes), context)
 
 
 def _gui(options: Options, context: CommandContext) -> Reply:
-    from paddle_wizard.system import background
     from paddle_wizard.system.window_support import why_no_window
 
     console = context.console
-    trial = background.start(lambda: why_no_window(console.monitor))
-    # The engine is needed either way, and loads while the display is being tried.
-    importlib.import_module("paddle_wizard.install.install_job")
-    with contextlib.suppress(ImportError):
-        importlib.import_module("shiboken6")  # The half of PySide that loads nothing of Qt, and so cannot abort.
-    request, problem = _request(options), trial.result()
+    request, problem = _request(options), why_no_window(console.monitor)
     if problem is None:
         return outcome_reply(context.open_window(request, context.log_file), context)
     diagnosis = problem.diagnosis
     console.error([*as_text.diagnosis_lines(diagnosis), ""])
     answer = options.yes or console.ask(_("Go through the same steps in this terminal instead?"), default=True)
     if answer is None:
-        in_terminal = _("Take the same steps in the terminal: paddle-wizard install --env FOLDER")
+        in_terminal = Fix(_("Take the same steps in the terminal."), Task.INSTALL)
         raise Blocked(diagnosis.cause, diagnosis.title, diagnosis.why, in_terminal, *diagnosis.fixes)
     if not answer:
         raise Cancelled

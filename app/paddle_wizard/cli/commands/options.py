@@ -9,6 +9,8 @@ from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import _
 from paddle_wizard.planning.choices import parse_choices
 
+SOURCE_OPTIONS = ("index_url", "paddle_index", "python_mirror", "proxy", "no_mirrors")
+
 
 def add_existing_env(parser: Parser, *, required: bool = True) -> None:
     parser.option("--env", _("a venv or conda environment"), type=path_argument, required=required, metavar="DIR")

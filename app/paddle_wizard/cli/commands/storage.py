@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from paddle_wizard.cli import as_json, as_text
 from paddle_wizard.cli.arguments import Commands, Options, path_argument
 from paddle_wizard.cli.commands import bundle
 from paddle_wizard.cli.commands.options import add_existing_env, add_yes
@@ -33,13 +34,12 @@ def _undo(options: Options, context: CommandContext) -> Reply:
     console = context.console
 
     def confirm(undoable: "Undoable") -> None:
-        console.info([undoable.description, *(f"  {c.verb!s:8}{c.name} {c.versions}" for c in undoable.changes)])
+        console.info([undoable.description, *as_text.change_lines(undoable.changes)])
         if not options.yes:
             console.confirm(_("Undo the change?"), default=False)
 
     undone = undo(options.env, console.monitor, confirm)
-    changes = [{"name": c.name, "action": c.action, "old": c.old, "new": c.new} for c in undone.changes]
-    return _done(context, [_("The change is undone.")], env=undone.path, changes=changes)
+    return _done(context, [_("The change is undone.")], env=undone.path, changes=as_json.changes_json(undone.changes))
 
 
 def _environments(options: Options, context: CommandContext) -> Reply:

@@ -4,10 +4,10 @@ from paddle_wizard.cli import as_json, as_text
 from paddle_wizard.cli.arguments import Commands, Options
 from paddle_wizard.cli.commands.options import add_choices, choices_from
 from paddle_wizard.cli.reply import CommandContext, Reply, outcome_reply
+from paddle_wizard.detect.detection import find_machine
+from paddle_wizard.install.plan_only import plan_for
+from paddle_wizard.model.outcome import plan_outcome
 from paddle_wizard.model.text import _
-from paddle_wizard.planning.catalog import load_catalog
-from paddle_wizard.system import background
-from paddle_wizard.workflow import machine_survey
 
 
 def register(commands: Commands) -> None:
@@ -18,15 +18,14 @@ def register(commands: Commands) -> None:
 
 
 def _detect(_options: Options, context: CommandContext) -> Reply:
-    machine = machine_survey.find_machine(None, context.console.monitor)
+    machine = find_machine(None, context.console.monitor)
     return Reply(machine, as_text.machine_lines(machine))
 
 
 def _plan(options: Options, context: CommandContext) -> Reply:
     choices, monitor = choices_from(options), context.console.monitor
-    background.start(load_catalog)  # while detection waits for the driver
-    plan = machine_survey.plan_for(machine_survey.find_machine(options.machine, monitor), choices, monitor)
-    reply = outcome_reply(machine_survey.plan_outcome(plan), context)
+    plan = plan_for(find_machine(options.machine, monitor), choices, monitor)
+    reply = outcome_reply(plan_outcome(plan), context)
     return reply._replace(lines=as_text.plan_lines(plan)) if plan.selection else reply
 
 

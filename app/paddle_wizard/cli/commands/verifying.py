@@ -11,6 +11,7 @@ from paddle_wizard.cli.commands.options import (
     sources_from,
 )
 from paddle_wizard.cli.reply import CommandContext, Reply, outcome_reply
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.text import _
 
@@ -41,20 +42,14 @@ def _test(options: Options, context: CommandContext) -> Reply:
 
 
 def _cudnn(options: Options, context: CommandContext) -> Reply:
-    from paddle_wizard.cudnn.cudnn_job import CudnnReview, place_cudnn
+    from paddle_wizard.cudnn.cudnn_job import CudnnJob, CudnnRequest
 
-    console = context.console
     if options.to_toolkit and not options.source:
         why = _("--to-toolkit copies your own cuDNN, and none was given.")
         raise BadInput(
-            "bad-input", _("The command was not understood."), why, _("Add --from with the archive or folder.")
+            Cause.BAD_INPUT, _("The command was not understood."), why, _("Add --from with the archive or folder.")
         )
 
-    def confirm(review: CudnnReview) -> None:
-        console.info(as_text.cudnn_lines(review))
-        if not options.yes:
-            console.confirm(_("Go ahead?"))
-
-    sources = sources_from(options)
-    outcome = place_cudnn(options.env, options.source, options.to_toolkit, sources, console.monitor, confirm)
+    request = CudnnRequest(options.env, sources_from(options), options.source, options.to_toolkit)
+    outcome = context.console.review(CudnnJob(), request, as_text.cudnn_lines, _("Go ahead?"), yes=options.yes)
     return outcome_reply(outcome, context)

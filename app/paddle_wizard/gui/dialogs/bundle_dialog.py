@@ -4,36 +4,26 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
 from PySide6.QtCore import QDir
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
-from paddle_wizard.bundles.bundle_job import (
-    BundleProposal,
-    BundleRequest,
-    described_machine,
-    propose_bundle,
-    write_bundle,
-)
+from paddle_wizard.bundles.bundle_job import BundleJob, BundleProposal, BundleRequest
+from paddle_wizard.bundles.other_computer import described_machine
+from paddle_wizard.detect.detection import find_machine
 from paddle_wizard.explain.failures import outcome_of
-from paddle_wizard.gui import widgets
+from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.choice_boxes import ChoiceBoxes
 from paddle_wizard.gui.dialogs.job_dialog import JobDialog
 from paddle_wizard.gui.source_switcher import SourceSwitcher
 from paddle_wizard.gui.widgets import label
-from paddle_wizard.install.choose import selected
-from paddle_wizard.install.request import Request, WheelMisfit
-from paddle_wizard.model.machine import PROFILE_FORMAT, Cpu, Machine, OperatingSystem
-from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.install.install_request import Request
+from paddle_wizard.model.advice import Action, Task
+from paddle_wizard.model.machine import Machine
+from paddle_wizard.model.outcome import Outcome, selected
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
-from paddle_wizard.packages.cache import Cache
-from paddle_wizard.planning.planning_context import Wheels
-from paddle_wizard.system import folders
-from paddle_wizard.system.ownership import Unreviewed
-from paddle_wizard.workflow.machine_survey import find_machine
 
 _SYSTEMS = {
     "windows": "Windows",
@@ -44,8 +34,6 @@ _SYSTEMS = {
 }
 _FROM_PROFILE, _DESCRIBED, _THIS_ONE = range(3)
 _FOLDER_NAME = "paddle-bundle"
-# The choices are offered before the other computer is known.
-_ANY_MACHINE = Machine(PROFILE_FORMAT, OperatingSystem("windows"), Cpu("x86_64"))
 
 
 class BundleDialog(JobDialog):
@@ -54,7 +42,8 @@ class BundleDialog(JobDialog):
     ) -> None:
         super().__init__(parent, _("Make an offline bundle"), log_file)
         self.resize(720, 640)
-        self._here, self._sources, self._cache = machine, request.sources, Cache(folders.cache())
+        self._here, self._sources, self._job = machine, request.sources, BundleJob()
+        self.finished.connect(self._job.close)
         self._choices = Choices(extras=request.choices.extras)
         self._proposal: BundleProposal | None = None
 
@@ -76,7 +65,7 @@ class BundleDialog(JobDialog):
                 ]
             ),
         }
-        self.options = ChoiceBoxes(self._choices, _ANY_MACHINE)
+        self.options = ChoiceBoxes(self._choices)
         self.options.changed.connect(self._chosen)
         self.switcher = SourceSwitcher(request.sources)
         self.switcher.chosen.connect(self._switched)
@@ -98,16 +87,18 @@ class BundleDialog(JobDialog):
         self._edited()
 
     def show_failure(self, error: Exception) -> None:
-        if isinstance(error, WheelMisfit):
-            self._propose(error.wheels)
-            return
-        if isinstance(error, Unreviewed):
-            self._propose(replaces=frozenset(error.files))
-            return
-        diagnoses = outcome_of(error).diagnoses
+        outcome = outcome_of(error)
+        self._job.forget()
         self._edited()
-        self._said.fill(widgets.explained(diagnoses, self.log_file))
-        self.switcher.setVisible(any(diagnosis.cause == "network-error" for diagnosis in diagnoses))
+        self._said.fill(advice_view.explained(outcome.diagnoses, self.log_file))
+        self.switcher.setVisible(outcome.may_be_the_source)
+
+    def perform(self, action: Action) -> None:
+        if action.task == Task.INSTALL:
+            self._choices = self._choices.changed(**action.choices)
+            self._propose()
+        else:
+            super().perform(action)
 
     def _field(self, name: Message, example: Message | str = "") -> QLineEdit:
         field = QLineEdit(placeholderText=str(example))
@@ -129,8 +120,8 @@ class BundleDialog(JobDialog):
             self.folder.setText(str(Path(name) if Path(name).name == _FOLDER_NAME else Path(name, _FOLDER_NAME)))
             self._edited()
 
-    def _chosen(self, choices: Choices) -> None:
-        self._choices = choices
+    def _chosen(self, fields: dict[str, object]) -> None:
+        self._choices = self._choices.changed(**fields)
         self._edited()
 
     def _switched(self, sources: Sources) -> None:
@@ -150,7 +141,7 @@ class BundleDialog(JobDialog):
             button.setVisible(button is action)
             button.setDefault(button is action)
 
-    def _propose(self, known: Wheels | None = None, replaces: frozenset[tuple[str, str]] = frozenset()) -> None:
+    def _propose(self) -> None:
         way = self.way.currentIndex()
         for field in (*([self.profile] if way == _FROM_PROFILE else []), self.folder):
             if not field.text().strip():
@@ -162,8 +153,10 @@ class BundleDialog(JobDialog):
         elif way == _DESCRIBED:
             find = partial(_described, list(_SYSTEMS)[self.system.currentIndex()], self.card.text(), self.driver.text())
         self._edited()
-        request = BundleRequest(_path_in(self.folder), _ANY_MACHINE, self._choices, self._sources, replaces)
-        self.run(partial(_propose, request, find, self._cache, known or {}), self._proposed)
+        job, output, choices, sources = self._job, _path_in(self.folder), self._choices, self._sources
+        self.run(
+            lambda monitor: job.propose(BundleRequest(output, find(monitor), choices, sources), monitor), self._proposed
+        )
 
     def _proposed(self, proposal: BundleProposal) -> None:
         self._proposal = proposal
@@ -174,19 +167,22 @@ class BundleDialog(JobDialog):
                     label(proposal.plan.reasons[0]),
                     label(proposal.summary),
                 ),
-                *(widgets.with_icon(widgets.INFO, label(notice)) for notice in proposal.notices),
-                *widgets.warnings(proposal.plan.checks),
-                *(widgets.hint(c.message) for c in proposal.plan.checks if (c.id, c.level) == ("cudnn", "ok")),
+                *advice_view.notices(proposal.notices),
+                *advice_view.warnings(proposal.plan.warnings),
+                *map(widgets.hint, proposal.plan.licence_notices),
             ]
         )
-        self.make_button.setText(str(_("Make the CPU bundle") if proposal.needs_consent else _("Make the bundle")))
+        self.make_button.setText(str(proposal.verb))
         self._offer(self.make_button)
 
     def _write(self) -> None:
         assert self._proposal is not None
-        self.run(partial(write_bundle, self._proposal, self._cache), self._written)
+        self.run(partial(self._job.apply, self._proposal), self._written)
 
-    def _written(self, _outcome: Outcome) -> None:
+    def _written(self, result: Outcome | BundleProposal) -> None:
+        if isinstance(result, BundleProposal):
+            self._proposed(result)
+            return
         assert self._proposal is not None
         ready = label(_("The bundle is ready: {path}", path=self._proposal.request.output), bold=True)
         next_step = label(_("Take this whole folder to the computer that has no network."))
@@ -211,9 +207,3 @@ def _this_computer(known: Machine | None, monitor: Monitor) -> Machine:
 
 def _described(system: str, card: str, driver: str, _monitor: Monitor) -> Machine:
     return described_machine(system, card, driver)
-
-
-def _propose(
-    request: BundleRequest, find: Callable[[Monitor], Machine], cache: Cache, known: Wheels, monitor: Monitor
-) -> BundleProposal:
-    return propose_bundle(replace(request, machine=find(monitor)), cache, monitor, known)

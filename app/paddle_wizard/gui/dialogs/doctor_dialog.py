@@ -6,28 +6,23 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
+from paddle_wizard.detect.detection import find_machine_to_install_on
 from paddle_wizard.doctor.examination import Examination, examine
-from paddle_wizard.doctor.findings import REPAIR
-from paddle_wizard.doctor.repair import Repair, carry_out_repair, propose_repair
+from paddle_wizard.doctor.repair import RepairJob
 from paddle_wizard.explain.failures import outcome_of
-from paddle_wizard.gui import widgets
+from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.dialogs.job_dialog import JobDialog
 from paddle_wizard.gui.dialogs.report_dialog import ReportDialog
 from paddle_wizard.gui.tables import changes_table
 from paddle_wizard.gui.widgets import label
-from paddle_wizard.install.request import Proposal, Request, WheelMisfit
+from paddle_wizard.install.install_request import InstallProposal, Request
+from paddle_wizard.model.advice import Action, Task
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
-from paddle_wizard.packages.cache import Cache
-from paddle_wizard.planning.planning_context import Wheels
 from paddle_wizard.report.report_job import ReportInput
-from paddle_wizard.system import folders
-from paddle_wizard.system.ownership import Unreviewed, names_in
-from paddle_wizard.system.terminal import with_folder
 from paddle_wizard.workflow.housekeeping import undo
-from paddle_wizard.workflow.machine_survey import find_machine_to_install_on
 
 
 class DoctorDialog(JobDialog):
@@ -37,9 +32,10 @@ class DoctorDialog(JobDialog):
         """`request` gives the sources, and the folder to start with. One that exists is checked at once."""
         super().__init__(parent, _("Fix an existing install"), log_file)
         self._request, self._machine = request, machine
-        self._cache = Cache(folders.cache())
+        self._repair: RepairJob | None = None
+        self.finished.connect(self._close_repair)
         self._examination: Examination | None = None
-        self._proposal: Proposal | None = None
+        self._proposal: InstallProposal | None = None
         self._outcome: Outcome | None = None
 
         exists = request.environment.exists()
@@ -63,16 +59,22 @@ class DoctorDialog(JobDialog):
             self._check()
 
     def show_failure(self, error: Exception) -> None:
-        if isinstance(error, WheelMisfit):
-            self._propose(error.wheels)
-            return
-        if isinstance(error, Unreviewed):
-            self._request = replace(self._request, in_the_way=(*self._request.in_the_way, *names_in(error.files)))
-            self._propose()
-            return
         self._outcome = outcome_of(error)
-        self.answer.fill(widgets.explained(self._outcome.diagnoses, self.log_file))
+        self.answer.fill(advice_view.explained(self._outcome.diagnoses, self.log_file))
         self._offer(None)
+
+    def perform(self, action: Action) -> None:
+        found = self._examination
+        if found and found.repairable and action.task in (Task.REPAIR, Task.PLACE_CUDNN):
+            self._propose()
+        elif action.task in (Task.REPAIR, Task.PLACE_CUDNN, Task.CHECK, Task.TEST):
+            self._check()
+        else:
+            super().perform(replace(action, environment=action.environment or (found.path if found else None)))
+
+    def _close_repair(self) -> None:
+        if self._repair:
+            self._repair.close()
 
     def _offer(self, action: QWidget | None) -> None:
         self.undo_button.hide()
@@ -100,14 +102,11 @@ class DoctorDialog(JobDialog):
         icon = widgets.GOOD if examination.outcome.status == "ok" else widgets.WARNING
         selftest = examination.selftest
         verdict = [label(examination.headline, bold=True, scale=1.3), *([label(selftest.headline)] if selftest else [])]
-        by_button = _("Press Repair. You will see the changes before they are made.")
-        diagnoses = [
-            replace(
-                d, fixes=tuple(by_button if fix == REPAIR else with_folder(fix, examination.path) for fix in d.fixes)
-            )
-            for d in examination.outcome.diagnoses
+        parts = [
+            widgets.with_icon(icon, *verdict, size=36),
+            *first,
+            *advice_view.explained(examination.outcome.diagnoses, None),
         ]
-        parts = [widgets.with_icon(icon, *verdict, size=36), *first, *widgets.explained(diagnoses, None)]
         if selftest:
             rows = [(stage.name, label(stage.status_text)) for stage in selftest.stages]
             libraries = [(library.name, label(library.description)) for library in selftest.libraries]
@@ -115,31 +114,39 @@ class DoctorDialog(JobDialog):
         self.answer.fill(parts)
         self._offer(self.repair_button if examination.repairable else None)
 
-    def _propose(self, known: Wheels | None = None) -> None:
+    def _propose(self) -> None:
         assert self._examination is not None
-        self.run(partial(propose_repair, self._examination, self._request, self._cache, known=known), self._proposed)
+        self._close_repair()
+        self._repair = RepairJob(self._examination)
+        self.run(partial(self._repair.propose, self._request), self._proposed)
 
-    def _proposed(self, proposal: Proposal) -> None:
+    def _proposed(self, proposal: InstallProposal) -> None:
         assert self._examination is not None
-        self._proposal = proposal
+        self._proposal, changes = proposal, proposal.resolution.changes
+        self.confirm_button.setText(str(proposal.verb if proposal.needs_consent else _("Make these changes")))
         self.answer.fill(
             [
                 label(_("To repair:"), bold=True),
                 *(label(finding.diagnosis.title) for finding in self._examination.repairable),
                 label(proposal.selection.headline, bold=True),
-                *(widgets.with_icon(widgets.INFO, label(notice)) for notice in proposal.notices),
-                *widgets.warnings(proposal.plan.checks),
-                *([changes_table(proposal.changes)] if proposal.changes else []),
+                *advice_view.notices(proposal.notices),
+                *advice_view.warnings(proposal.plan.warnings),
+                *([changes_table(changes)] if changes else []),
                 label(proposal.summary),
             ]
         )
         self._offer(self.confirm_button)
 
     def _carry_out(self) -> None:
-        assert self._examination is not None and self._proposal is not None
-        self.run(partial(carry_out_repair, self._examination, self._proposal, self._cache), self._repaired)
+        assert self._repair is not None and self._proposal is not None
+        self.run(partial(self._repair.apply, self._proposal), self._repaired)
 
-    def _repaired(self, repair: Repair) -> None:
+    def _repaired(self, result: Outcome | InstallProposal) -> None:
+        if isinstance(result, InstallProposal):
+            self._proposed(result)
+            return
+        assert self._repair is not None and self._repair.result is not None
+        repair = self._repair.result
         lines = (_("Repaired: {title}", title=diagnosis.title) for diagnosis in repair.mended)
         self._examined(repair.after, *(widgets.with_icon(widgets.GOOD, label(line)) for line in lines))
         self.undo_button.setVisible(repair.can_undo)

@@ -7,9 +7,10 @@ from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QFontDatabase
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QWidget
 
+from paddle_wizard.detect.detection import find_machine
 from paddle_wizard.explain.explainer import Explanation, explain
 from paddle_wizard.explain.log_input import is_a_picture, read_log_file
-from paddle_wizard.gui import widgets
+from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.dialogs.job_dialog import JobDialog
 from paddle_wizard.gui.dialogs.report_dialog import ReportDialog
 from paddle_wizard.gui.widgets import label
@@ -18,7 +19,6 @@ from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 from paddle_wizard.report.report_job import ReportInput
-from paddle_wizard.workflow.machine_survey import find_machine
 
 # Qt takes seconds to lay out megabytes, so the box shows only the end of a long log. All of it is explained.
 SHOWN_CHARACTERS = 50_000
@@ -97,7 +97,7 @@ class ExplainDialog(JobDialog):
 
     def _explained(self, explanation: Explanation) -> None:
         self._explanation = explanation
-        parts = widgets.explained(explanation.diagnoses, None)
+        parts = advice_view.explained(explanation.diagnoses, None)
         if explanation.unrecognised_notice:
             offer = label(_("A support report gives the people who help you what they need."))
             parts.insert(0, widgets.with_icon(widgets.INFO, label(explanation.unrecognised_notice, bold=True), offer))

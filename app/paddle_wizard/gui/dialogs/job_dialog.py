@@ -7,9 +7,11 @@ from typing import TypeVar
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from paddle_wizard.explain.failures import outcome_of
-from paddle_wizard.gui import widgets
-from paddle_wizard.gui.widgets import Column, label
+from paddle_wizard.gui import advice_view, widgets
+from paddle_wizard.gui.step_list import StepList
+from paddle_wizard.gui.widgets import Column
 from paddle_wizard.gui.worker import Worker
+from paddle_wizard.model.advice import Action
 from paddle_wizard.model.progress import Monitor, Progress
 from paddle_wizard.model.text import Message, _
 
@@ -23,12 +25,11 @@ class JobDialog(QDialog):
         self.resize(720, 600)
         self.log_file = log_file
         self.worker = Worker(self)
-        self.worker.progressed.connect(self._progressed)
         self.worker.noticed.connect(lambda notice: widgets.show_notice(self, notice))
         self.worker.became_idle.connect(self._became_idle)
         self.answer = Column()
-        self._status = label()
-        self._waiting = widgets.waiting(self._status)
+        self._waiting = StepList()
+        self.worker.progressed.connect(self._waiting.display)
         self._resting: tuple[QWidget, ...] = ()
         self._closing = False
 
@@ -61,18 +62,24 @@ class JobDialog(QDialog):
             else:
                 on_result(result)
 
-        self._status.set_message(_("Starting"))
+        self._waiting.display(Progress(_("Starting")))
         self._set_busy(True)
         self.worker.start(job, ended)
 
     def show_failure(self, error: Exception) -> None:
-        self.answer.fill(widgets.explained(outcome_of(error).diagnoses, None))
+        self.answer.fill(advice_view.explained(outcome_of(error).diagnoses, None))
+
+    def perform(self, action: Action) -> None:
+        """Advice leads away from a dialog, unless that can follow it itself."""
+        if not self.worker.busy:
+            self.reject()
+            advice_view.perform_above(self, action)
 
     def reject(self) -> None:
         """Closing stops the job, and waits until it has put everything back."""
         if self.worker.busy:
             self._closing = True
-            self._status.set_message(_("Cancelling"))
+            self._waiting.display(Progress(_("Cancelling")))
             self.worker.abandon()
         else:
             super().reject()
@@ -87,6 +94,3 @@ class JobDialog(QDialog):
         self._waiting.setVisible(busy)
         for widget in self._resting:
             widget.setEnabled(not busy)
-
-    def _progressed(self, progress: Progress) -> None:
-        self._status.set_message(widgets.progress_text(progress))

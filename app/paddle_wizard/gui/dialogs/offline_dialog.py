@@ -6,18 +6,17 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from paddle_wizard.bundles.bundle_fit import require_platform
-from paddle_wizard.bundles.bundle_format import Bundle, open_bundle
-from paddle_wizard.bundles.bundle_job import save_profile
+from paddle_wizard.bundles.bundle_fit import fitting_bundle
+from paddle_wizard.bundles.other_computer import save_profile
+from paddle_wizard.detect.detection import find_machine
 from paddle_wizard.gui import widgets
 from paddle_wizard.gui.dialogs.bundle_dialog import BundleDialog
 from paddle_wizard.gui.dialogs.job_dialog import JobDialog
 from paddle_wizard.gui.widgets import label
-from paddle_wizard.install.request import Request
+from paddle_wizard.install.install_request import Request
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import Message, _
-from paddle_wizard.workflow.machine_survey import find_machine
 
 
 class OfflineDialog(JobDialog):
@@ -66,8 +65,8 @@ class OfflineDialog(JobDialog):
         if name := QFileDialog.getExistingDirectory(self, str(_("Choose the bundle's folder"))):
             self.run(partial(_open, Path(name), self._machine), self._opened)
 
-    def _opened(self, bundle: Bundle) -> None:
-        self.bundle_chosen.emit(bundle.folder)
+    def _opened(self, folder: Path) -> None:
+        self.bundle_chosen.emit(folder)
         self.accept()
 
 
@@ -80,7 +79,5 @@ def _save(path: Path, machine: Machine | None, monitor: Monitor) -> Path:
     return path
 
 
-def _open(path: Path, machine: Machine | None, monitor: Monitor) -> Bundle:
-    bundle = open_bundle(path)
-    require_platform(bundle.manifest, machine or find_machine(None, monitor))
-    return bundle
+def _open(path: Path, machine: Machine | None, monitor: Monitor) -> Path:
+    return fitting_bundle(path, machine or find_machine(None, monitor)).folder

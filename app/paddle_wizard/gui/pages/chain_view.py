@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from paddle_wizard.gui.advice_view import advice
 from paddle_wizard.gui.marks import Mark, MarkView
 from paddle_wizard.gui.widgets import Column, hint, label
 from paddle_wizard.views.chain import LINKS, ChainLink, LinkState
@@ -30,7 +31,7 @@ def chain_view(links: Sequence[ChainLink]) -> QWidget:
         name, meaning = LINKS[link.id]
         term = Column(label(name, bold=True), hint(meaning), spacing=0)
         term.setFixedWidth(NAME_WIDTH)
-        state = Column(label(link.text), *(label(fix, bold=True) for fix in link.fixes), spacing=3)
+        state = Column(label(link.text), *(advice(fix, bold=True) for fix in link.fixes), spacing=3)
         grid.addWidget(MarkView(_MARKS[link.state], joined=link is not links[-1]), place, 0)
         for column, part in ((1, term), (2, state)):
             part.setContentsMargins(0, 0, 0, 14)

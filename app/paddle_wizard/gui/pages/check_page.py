@@ -5,6 +5,7 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
 
+from paddle_wizard.detect.detection import find_machine_to_install_on
 from paddle_wizard.explain.failures import outcome_of
 from paddle_wizard.gui import widgets
 from paddle_wizard.gui.choice_boxes import ChoiceBoxes
@@ -12,14 +13,13 @@ from paddle_wizard.gui.pages.chain_view import chain_view
 from paddle_wizard.gui.pages.page import Page
 from paddle_wizard.gui.state import State
 from paddle_wizard.gui.widgets import Column, label
-from paddle_wizard.install.prepare import preview
-from paddle_wizard.model.errors import Blocked
+from paddle_wizard.install.install_job import InstallJob, can_go_on
 from paddle_wizard.model.machine import Machine
+from paddle_wizard.model.outcome import plan_outcome
 from paddle_wizard.model.plan import Choices, Plan
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.views.chain import LINKS, ChainLink, chain
 from paddle_wizard.views.machine_rows import describe
-from paddle_wizard.workflow.machine_survey import find_machine_to_install_on, plan_outcome
 
 
 class CheckPage(Page):
@@ -44,13 +44,14 @@ class CheckPage(Page):
         if isinstance(machine, Exception):
             self._verdict.fill([self.error_card(outcome_of(machine), self.initializePage)])
             return
-        self.state.machine = machine
+        self.state.close()
+        self.state.job = InstallJob(machine)
         if bundle := self.state.request.bundle:
             notice = label(_("Everything will come from the offline bundle in {path}.", path=bundle))
             online = widgets.button(_("Use the network instead"), self._leave_bundle)
             self._options.fill([widgets.card(widgets.with_icon(widgets.INFO, notice, online))])
         else:
-            options = ChoiceBoxes(self.state.request.choices, machine)
+            options = ChoiceBoxes(self.state.request.choices, machine.gpus or ())
             options.changed.connect(self._options_changed)
             self._options.fill([options])
         self._plan()
@@ -59,38 +60,30 @@ class CheckPage(Page):
         self.state.request = replace(self.state.request, bundle=None)
         self.initializePage()
 
-    def _options_changed(self, changed: Choices) -> None:
+    def _options_changed(self, fields: dict[str, object]) -> None:
         request = self.state.request
-        choices = replace(request.choices, device=changed.device, gpu=changed.gpu, extras=changed.extras)
-        # A variant holds only as long as the kind of device stays.
-        choices = choices if changed.device == request.choices.device else replace(choices, variant=None)
-        self.state.request = replace(request, choices=choices)
+        self.state.request = replace(request, choices=request.choices.changed(**fields))
         self._plan()
 
     def _plan(self) -> None:
         state = self.state
-        assert state.machine is not None
-        state.known_wheels = {}
         self.set_ready(False)
-        state.worker.start(partial(preview, state.request, state.machine), self._planned)
+        state.worker.start(partial(state.install.preview, state.request), self._planned)
 
     def _planned(self, plan: Plan | Exception) -> None:
-        state = self.state
-        assert state.machine is not None
+        state, machine = self.state, self.state.install.machine
         if isinstance(plan, Exception):
             self._verdict.fill([self.error_card(outcome_of(plan), self.initializePage)])
-            # The next page can cure a wrong Python, by choosing another environment.
-            self.set_ready(isinstance(plan, Blocked) and plan.diagnosis.cause == "python-mismatch")
+            self.set_ready(can_go_on(plan))
             return
         state.plan, state.outcome = plan, None
         self._verdict.fill([self._headline(plan) if plan.selection else self._blocked(plan)])
-        self._chain.fill([chain_view(chain(state.machine, plan))])
-        rows = [(finding.label, label(finding.text)) for finding in describe(state.machine)]
+        self._chain.fill([chain_view(chain(machine, plan))])
+        rows = [(finding.label, label(finding.text)) for finding in describe(machine)]
         self._details.fill([widgets.folded(_("All that was found"), widgets.form(rows))])
         self.own_cudnn.setVisible(plan.selection is not None and plan.selection.build.is_gpu)
         self._update_route()
-        # The next page can cure a wrong Python, by choosing another environment.
-        self.set_ready(all(check.level != "blocker" or check.id == "python" for check in plan.checks))
+        self.set_ready(can_go_on(plan))
 
     def _blocked(self, plan: Plan) -> QWidget:
         request = self.state.request
@@ -108,12 +101,12 @@ class CheckPage(Page):
         on_gpu = plan.selection.build.is_gpu
         text = _("Paddle can run on this computer's GPU.") if on_gpu else _("Paddle will run on this computer's CPU.")
         again = [widgets.button(_("Check again"), self.initializePage)]
-        mendable = any(check.level == "warning" and check.cause for check in plan.checks)
+        mendable = any(check.cause for check in plan.warnings)
         return widgets.row(label(text, bold=True, scale=1.1), *(again if mendable else []))
 
     def _update_route(self) -> None:
         state = self.state
-        must = state.plan is not None and any(c.id == "cudnn" and c.level == "warning" for c in state.plan.checks)
+        must = state.plan is not None and state.plan.needs_own_cudnn
         state.brings_cudnn = must or (self.own_cudnn.isChecked() and not self.own_cudnn.isHidden())
         if not state.brings_cudnn:
             state.request = replace(state.request, cudnn=None)

@@ -1,6 +1,7 @@
 """cuDNN: for a build whose cuDNN cannot be downloaded, and for users who bring their own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,25 +9,20 @@ from PySide6.QtCore import QStandardPaths, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from paddle_wizard.cudnn import cuda_toolkit
-from paddle_wizard.cudnn.cudnn_choice import CudnnRequirement, accept_cudnn
-from paddle_wizard.cudnn.cudnn_job import cudnn_requirement, downloaded_archives
-from paddle_wizard.cudnn.placement import cudnn_folder, files_for_own_cudnn
+from paddle_wizard.cudnn import cuda_toolkit, own_cudnn
 from paddle_wizard.explain.failures import outcome_of
-from paddle_wizard.gui import widgets
+from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.pages.page import Page
 from paddle_wizard.gui.state import State
+from paddle_wizard.gui.step_list import StepList
 from paddle_wizard.gui.tables import table
-from paddle_wizard.gui.widgets import Column, hint, label, progress_text
-from paddle_wizard.model.cuda import Cudnn
+from paddle_wizard.gui.widgets import Column, hint, label
+from paddle_wizard.model.cuda import Placed
 from paddle_wizard.model.plan import Build
-from paddle_wizard.model.progress import Monitor, Progress
+from paddle_wizard.model.progress import Progress
 from paddle_wizard.model.text import Message, _
-from paddle_wizard.system.ownership import replacement_notices
 
 LOOK_EVERY_MS = 1000
-
-Accepted = tuple[Cudnn, dict[Path, cuda_toolkit.Preview]]
 
 
 class CudnnPage(Page):
@@ -37,22 +33,17 @@ class CudnnPage(Page):
         self._tried: set[tuple[Path, int]] = set()
         self._watch = QTimer(self, interval=LOOK_EVERY_MS)
         self._watch.timeout.connect(self._look_in_downloads)
-        self._steps, self._result, self._status = Column(), Column(), label()
-        self._busy = widgets.waiting(self._status)
+        self._steps, self._result, self._busy = Column(), Column(), StepList()
         widgets.lay_out(self, self._steps, self._busy, self._result)
-        state.worker.progressed.connect(self._progressed)
+        state.worker.progressed.connect(self._busy.display)
 
     @property
     def _build(self) -> Build:
         assert self.state.plan is not None and self.state.plan.selection is not None
         return self.state.plan.selection.build
 
-    @property
-    def _need(self) -> CudnnRequirement:
-        return cudnn_requirement(self._build.cuda, self._build.cudnn_built_with)
-
     def initializePage(self) -> None:
-        need = self._need
+        need = own_cudnn.requirement_of(self._build)
         self._steps.fill(
             [
                 hint(_("cuDNN is NVIDIA's library for neural networks. Its version must match the Paddle build.")),
@@ -92,16 +83,10 @@ class CudnnPage(Page):
 
     def take(self, source: Path) -> None:
         self._forget()
-        self._status.set_message(_("Reading the cuDNN archive"))
+        self._busy.display(Progress(_("Reading the cuDNN archive")))
         self._busy.show()
-        need, scratch = self._need, self.state.clean_up.enter_context(self.state.cache.scratch())
-        machine = self.state.machine
-        assert machine is not None
-
-        def read(monitor: Monitor) -> Accepted:
-            cudnn = accept_cudnn(source, need, scratch, monitor)
-            return cudnn, cuda_toolkit.previews(cudnn, need, machine)
-
+        install = self.state.install
+        read = partial(own_cudnn.read_for, self._build, install.machine, source, install.scratch())
         self.state.worker.start(read, lambda result: self._read(source, result))
 
     def _forget(self) -> None:
@@ -114,7 +99,9 @@ class CudnnPage(Page):
         if self.state.worker.busy or self.state.request.cudnn:
             return
         # With its size, so that a file that was still growing is tried again.
-        if new := next((found for found in downloaded_archives(self.downloads) if found not in self._tried), None):
+        if new := next(
+            (found for found in own_cudnn.downloaded_archives(self.downloads) if found not in self._tried), None
+        ):
             self._tried.add(new)
             self.take(new[0])
 
@@ -126,52 +113,47 @@ class CudnnPage(Page):
         if chosen := QFileDialog.getExistingDirectory(self, str(_("Choose a folder")), str(self.downloads)):
             self.take(Path(chosen))
 
-    def _progressed(self, progress: Progress) -> None:
-        self._status.set_message(progress_text(progress))
-
-    def _read(self, source: Path, result: Accepted | Exception) -> None:
+    def _read(self, source: Path, result: own_cudnn.AcceptedCudnn | Exception) -> None:
         self._busy.hide()
         if isinstance(result, Exception):
             self._result.fill([self.error_card(outcome_of(result), lambda: self.take(source))])
             return
-        cudnn, toolkits = result
-        self.state.request, self.state.outcome = replace(self.state.request, cudnn=cudnn), None
-        self._result.fill(self._accepted(cudnn, toolkits))
+        self.state.request, self.state.outcome = replace(self.state.request, cudnn=result.cudnn), None
+        self._result.fill(self._accepted(result))
         self.set_ready(True)
 
-    def _accepted(self, cudnn: Cudnn, toolkits: dict[Path, cuda_toolkit.Preview]) -> Iterator[QWidget]:
+    def _accepted(self, accepted: own_cudnn.AcceptedCudnn) -> Iterator[QWidget]:
+        cudnn = accepted.cudnn
         yield widgets.with_icon(widgets.GOOD, label(cudnn.description, bold=True), hint(str(cudnn.source)))
-        yield from (widgets.with_icon(widgets.INFO, label(notice)) for notice in self._need.notices(cudnn))
-        files = files_for_own_cudnn(cudnn, cudnn_folder(Path("site-packages"), is_paddle2=self._build.is_paddle2))[0]
-        rows = [(file.source.name, str(file.target)) for file in files if not file.as_link]
-        yield table(_("cuDNN's files"), [_("File"), _("Where it goes in the environment")], rows)
-        yield from (self._toolkit_option(cudnn, root, preview) for root, preview in toolkits.items())
+        yield from advice_view.notices(accepted.notices)
+        yield _files_table(_("Where it goes in the environment"), accepted.files)
+        yield from map(self._toolkit_option, accepted.toolkits)
 
-    def _toolkit_option(self, cudnn: Cudnn, root: Path, preview: cuda_toolkit.Preview) -> QWidget:
-        need, environment, result = self._need, self.state.request.environment, Column()
-
-        files, replaced = preview
-
-        def copy(monitor: Monitor) -> Message:
-            cuda_toolkit.require_usable(root, need, environment, cudnn.source)
-            return cuda_toolkit.copy_into(root, cudnn, replaced, monitor)[1]
+    def _toolkit_option(self, copy: cuda_toolkit.ToolkitCopy) -> QWidget:
+        result = Column()
 
         def copied(notice: Message | Exception) -> None:
             self.set_ready(True)
-            failed = isinstance(notice, Exception) and widgets.explained(outcome_of(notice).diagnoses, None)
-            result.fill(failed or [widgets.with_icon(widgets.GOOD, label(str(notice)))])
+            if isinstance(notice, Exception):
+                result.fill(advice_view.explained(outcome_of(notice).diagnoses, None))
+            else:
+                result.fill([widgets.with_icon(widgets.GOOD, advice_view.advice(notice))])
 
         def start() -> None:
             self.set_ready(False)
             result.fill([widgets.progress_bar()])
-            self.state.worker.start(copy, copied)
+            self.state.worker.start(partial(cuda_toolkit.copy_into, copy), copied)
 
-        rows = [(file.source.name, str(file.target)) for file in files if not file.as_link]
         content = Column(
             hint(_("Paddle does not need this. It changes cuDNN for other programs too, and can be undone.")),
-            table(_("cuDNN's files"), [_("File"), _("Where it goes")], rows),
-            *map(label, replacement_notices(root, replaced)),
+            _files_table(_("Where it goes"), copy.files),
+            *advice_view.notices(copy.notices),
             widgets.button(_("Copy into the toolkit now"), start),
             result,
         )
-        return widgets.folded(_("Also copy it into the CUDA toolkit in {path}", path=root), content)
+        return widgets.folded(_("Also copy it into the CUDA toolkit in {path}", path=copy.root), content)
+
+
+def _files_table(heading: Message, files: Sequence[Placed]) -> QWidget:
+    rows = [(file.source.name, str(file.target)) for file in files if not file.as_link]
+    return table(_("cuDNN's files"), [_("File"), heading], rows)

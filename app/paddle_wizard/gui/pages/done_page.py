@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from paddle_wizard.gui import widgets
+from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.marks import Mark
 from paddle_wizard.gui.pages.first_steps_view import FirstSteps, activation
 from paddle_wizard.gui.pages.page import Page
 from paddle_wizard.gui.state import State
 from paddle_wizard.gui.tables import StageList
 from paddle_wizard.gui.widgets import Column, hint, label
+from paddle_wizard.model.advice import as_fix
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.text import Message, _, joined
@@ -60,13 +61,13 @@ class DonePage(Page):
             rows = widgets.form((library.name, label(library.description)) for library in outcome.libraries)
             folds.append(widgets.folded(_("NVIDIA's libraries, as Paddle finds them"), rows))
         yield Column(*folds, spacing=2)
-        yield from (widgets.with_icon(widgets.INFO, label(notice)) for notice in outcome.notices)
-        if outcome.changes:
+        yield from advice_view.notices(outcome.notices)
+        if outcome.changes and not any(as_fix(notice).action for notice in outcome.notices):
             yield widgets.button(_("Undo this install..."), lambda: self.wants_undo.emit(environment.path))
 
 
 def _warning(diagnosis: Diagnosis) -> QWidget:
-    more = Column(label(diagnosis.why), *widgets.numbered(diagnosis.fixes))
+    more = Column(label(diagnosis.why), *advice_view.numbered(diagnosis.fixes))
     return widgets.with_icon(Mark.WARNING, label(diagnosis.title, bold=True), widgets.folded(_("What to do"), more))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from paddle_wizard.explain.failures import outcome_of
-from paddle_wizard.gui import widgets
+from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.state import State
 from paddle_wizard.gui.widgets import Column, label
 from paddle_wizard.gui.worker import Work
@@ -76,7 +76,7 @@ class FirstSteps(Column):
         def done(result: object) -> None:
             self._buttons.setEnabled(True)
             if isinstance(result, Exception):
-                self._result.fill(widgets.explained(outcome_of(result).diagnoses, self._state.log_file))
+                self._result.fill(advice_view.explained(outcome_of(result).diagnoses, self._state.log_file))
             else:
                 self._result.fill(show(result))
 

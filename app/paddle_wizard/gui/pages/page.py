@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget, QWizard, QWizardPage
 
-from paddle_wizard.gui import widgets
+from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.state import State
 from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import Column, label
@@ -14,8 +14,6 @@ from paddle_wizard.model.text import Message, _
 
 Button = QWizard.WizardButton
 MAIN_BUTTONS = (Button.NextButton, Button.CommitButton, Button.FinishButton)
-# Another index or proxy may cure these.
-_SOURCE_CAUSES = ("network-error", "corrupt-download", "version-not-on-index")
 
 
 class Page(QWizardPage):
@@ -42,18 +40,18 @@ class Page(QWizardPage):
             self.setButtonText(which, str(text))
 
     def may_be_the_source(self, outcome: Outcome) -> bool:
-        return not self.state.request.bundle and any(d.cause in _SOURCE_CAUSES for d in outcome.diagnoses)
+        return not self.state.request.bundle and outcome.may_be_the_source
 
     def error_card(self, outcome: Outcome, retry: Callable[[], object], *actions: QWidget) -> QWidget:
         """One main fix and what to press. The rest is folded away."""
         self.state.outcome = outcome
         first, *others = outcome.diagnoses
         parts: list[QWidget] = [label(first.title, bold=True, scale=1.1), label(first.why)]
-        parts += [label(_("What to do: {fix}", fix=fix), bold=True) for fix in first.fixes[:1]]
+        parts += [advice_view.advice(fix, _("What to do: {fix}", fix=fix), bold=True) for fix in first.fixes[:1]]
         buttons = [widgets.button(_("Retry"), retry), widgets.button(_("Save report..."), self.wants_report.emit)]
         parts.append(widgets.row(*actions, *buttons, packed=True))
         if first.fixes[1:] or others:
-            more = Column(*widgets.numbered(first.fixes[1:]), *widgets.explained(others, None))
+            more = Column(*advice_view.numbered(first.fixes[1:]), *advice_view.explained(others, None))
             parts.append(widgets.folded(_("If that does not help"), more))
         raw = [f"[{first.cause}]", *first.evidence, *([str(self.state.log_file)] if self.state.log_file else [])]
         parts.append(widgets.folded(_("Details and log file"), widgets.code_view(_("Details"), "\n".join(raw))))

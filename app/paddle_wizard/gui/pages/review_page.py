@@ -1,23 +1,23 @@
 """Review: the choice and its reason, the folder, and every change that will be made to it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec.structs import replace
 from PySide6.QtCore import QDir, QTimer
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
-from paddle_wizard.cudnn.cudnn_job import cudnn_requirement
 from paddle_wizard.explain.failures import outcome_of
-from paddle_wizard.gui import widgets
+from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.choice_boxes import version_options
 from paddle_wizard.gui.pages.page import Page
 from paddle_wizard.gui.state import State
+from paddle_wizard.gui.step_list import StepList
 from paddle_wizard.gui.tables import changes_table
 from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import Column, hint, label
-from paddle_wizard.install.prepare import prepare
-from paddle_wizard.install.request import Proposal
-from paddle_wizard.model.plan import Choices
+from paddle_wizard.install.install_request import InstallProposal
+from paddle_wizard.model.plan import CheckId, Choices
 from paddle_wizard.model.progress import Progress
 from paddle_wizard.model.text import Message, _, joined
 from paddle_wizard.system.folders import nearest_existing
@@ -40,21 +40,19 @@ class ReviewPage(Page):
         )
         folder_row = widgets.row(self.folder, widgets.button(_("Browse..."), self._browse))
         folder = Column(label(_("Folder"), bold=True), folder_row, hint(meaning), spacing=4)
-        self._status = label()
-        self._busy, self._result = widgets.waiting(self._status), Column(spacing=10)
+        self._busy, self._result = StepList(), Column(spacing=10)
         self._details, self._expert = Column(spacing=2), Column(spacing=2)
         self._sources, self._sources_place = sources, Column()
         self._sources_fold = widgets.folded(_("Mirrors and proxy"), self._sources_place)
         folds = Column(self._details, self._expert, self._sources_fold, spacing=2)
         widgets.lay_out(self, folder, self._busy, self._result, folds)
         self._sources_place.adopt(sources)
-        state.worker.progressed.connect(self._progressed)
+        state.worker.progressed.connect(self._busy.display)
 
     def initializePage(self) -> None:
         state = self.state
-        assert state.machine is not None
         self.folder.setText(str(state.request.environment))
-        versions = version_options(lambda: state.request.choices, state.machine, self._choose)
+        versions = version_options(lambda: state.request.choices, state.install.machine, self._choose)
         self._expert.fill([] if state.request.bundle else [widgets.folded(_("Choose versions myself"), versions)])
         self._sources_fold.setVisible(not state.request.bundle)
         self.refresh()
@@ -66,22 +64,24 @@ class ReviewPage(Page):
     def refresh(self) -> None:
         self._forget()
         self._sources_place.adopt(self._sources)
-        state, machine = self.state, self.state.machine
-        assert machine is not None
+        state = self.state
         if (folder := widgets.path_in(self.folder)) is None:
             self._busy.hide()
             self._result.fill([widgets.with_icon(widgets.INFO, label(_("Type or choose a folder.")))])
             return
-        request = state.request = replace(state.request, environment=folder)
-        known = state.known_wheels
-        state.worker.start(lambda monitor: prepare(request, machine, state.cache, monitor, known), self._prepared)
+        state.request = replace(state.request, environment=folder)
+        state.worker.start(partial(state.install.propose, state.request), self.show_proposal)
+
+    def ask_again(self) -> None:
+        """The sources may have changed their answers."""
+        self._forget()
+        self.state.worker.start(lambda _monitor: self.state.install.forget(), lambda _none: self.refresh())
 
     def _choose(self, choices: Choices) -> None:
         self.state.request = replace(self.state.request, choices=choices)
         self._typing()
 
     def _typing(self) -> None:
-        self.state.known_wheels = {}
         self._forget()
         self._pause.start()
 
@@ -97,41 +97,29 @@ class ReviewPage(Page):
         self.state.proposal = None
         for column in (self._result, self._details):
             column.fill([])
-        self._status.set_message(_("Looking at the folder"))
+        self._busy.display(Progress(_("Looking at the folder")))
         self._busy.show()
         self.name_main_button(_("Install"))
         self.set_ready(False)
 
-    def _progressed(self, progress: Progress) -> None:
-        self._status.set_message(widgets.progress_text(progress))
-
-    def _prepared(self, proposal: Proposal | Exception) -> None:
+    def show_proposal(self, proposal: InstallProposal | Exception) -> None:
         state = self.state
         self._busy.hide()
         if isinstance(proposal, Exception):
             outcome = outcome_of(proposal)
-            self._result.fill([self.error_card(outcome, self.refresh)])
+            self._result.fill([self.error_card(outcome, self.ask_again)])
             if self.may_be_the_source(outcome):
                 self._sources_fold.unfold()
-            return
-        build, cudnn = proposal.selection.build, state.request.cudnn
-        if cudnn and not (build.is_gpu and cudnn_requirement(build.cuda, build.cudnn_built_with).is_met_by(cudnn)):
-            # It was chosen for another build than the one that this page has arrived at.
-            state.request = replace(state.request, cudnn=None)
-            self.refresh()
             return
         state.proposal, state.outcome = proposal, None
         self._result.fill(_summary(proposal))
         self._details.fill(_details(proposal))
-        if proposal.needs_consent:
-            self.name_main_button(_("Install the CPU build"))
-        elif not proposal.changes:
-            self.name_main_button(_("Test"))
+        self.name_main_button(proposal.verb)
         self.set_ready(True)
 
 
-def _summary(proposal: Proposal) -> Iterator[QWidget]:
-    environment, checks = proposal.environment, proposal.plan.checks
+def _summary(proposal: InstallProposal) -> Iterator[QWidget]:
+    environment, plan = proposal.resolution.environment, proposal.plan
     where = Message("{kind} {path}", kind=environment.description, path=environment.path)
     yield widgets.card(
         label(proposal.selection.headline, bold=True, scale=1.15),
@@ -139,15 +127,12 @@ def _summary(proposal: Proposal) -> Iterator[QWidget]:
         widgets.with_icon(widgets.GOOD, label(where), label(proposal.summary)),
         hint(_("Nothing is changed until you press the button below.")),
     )
-    notices = [*proposal.notices, *(check.message for check in checks if check.id == "cudnn" and check.level == "ok")]
-    if cudnn := proposal.request.cudnn:
-        notices.append(_("Your own copy goes into the environment: {cudnn}.", cudnn=cudnn.description))
-    yield from (widgets.with_icon(widgets.INFO, label(notice)) for notice in notices)
-    yield from widgets.warnings(check for check in checks if not (cudnn and check.id == "cudnn"))
+    yield from advice_view.notices([*proposal.notices, *plan.licence_notices])
+    yield from advice_view.warnings(c for c in plan.warnings if not (proposal.cudnn and c.id == CheckId.CUDNN))
 
 
-def _details(proposal: Proposal) -> Iterator[QWidget]:
-    if changes := proposal.changes:
+def _details(proposal: InstallProposal) -> Iterator[QWidget]:
+    if changes := proposal.resolution.changes:
         touches_own = any(change.action != "add" for change in changes)
         title = _("Packages to add, change or remove ({count})", count=len(changes))
         yield widgets.folded(title, changes_table(changes), is_open=touches_own)

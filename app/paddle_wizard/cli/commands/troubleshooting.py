@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from paddle_wizard.cli import as_json, as_text
 from paddle_wizard.cli.arguments import Commands, Options, path_argument
 from paddle_wizard.cli.commands.options import (
@@ -18,19 +16,18 @@ from paddle_wizard.cli.commands.options import (
     sources_from,
 )
 from paddle_wizard.cli.reply import CommandContext, Reply
-from paddle_wizard.explain.failures import outcome_of
+from paddle_wizard.detect.detection import find_machine
+from paddle_wizard.model.advice import Fix, Task
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.text import _
-from paddle_wizard.system.terminal import with_folder, with_folder_in_fixes
-from paddle_wizard.workflow.machine_survey import find_machine
 
 if TYPE_CHECKING:
     from paddle_wizard.doctor.examination import Examination
-    from paddle_wizard.doctor.repair import Repair
+    from paddle_wizard.doctor.repair import RepairResult
     from paddle_wizard.explain.explainer import Explanation
-    from paddle_wizard.install.request import Proposal
+    from paddle_wizard.install.install_request import InstallProposal
 
 
 def register(commands: Commands) -> None:
@@ -90,10 +87,8 @@ def _diagnoses_lines(diagnoses: Iterable[Diagnosis]) -> as_text.Lines:
 
 def _doctor(options: Options, context: CommandContext) -> Reply:
     from paddle_wizard.doctor.examination import examine
-    from paddle_wizard.doctor.repair import repair
-    from paddle_wizard.install.request import Request
-    from paddle_wizard.packages.cache import Cache
-    from paddle_wizard.system import folders
+    from paddle_wizard.doctor.repair import RepairJob
+    from paddle_wizard.install.install_request import Request
 
     console, monitor = context.console, context.console.monitor
     request = Request(options.env, Choices(), sources_from(options), stage_seconds=options.timeout)
@@ -102,29 +97,21 @@ def _doctor(options: Options, context: CommandContext) -> Reply:
     if not (options.fix and examination.repairable):
         return _doctor_reply(examination, examination.outcome, context)
 
-    def confirm(proposal: "Proposal") -> None:
-        console.info([_("To repair:"), *(f"  {finding.diagnosis.title}" for finding in examination.repairable), ""])
-        console.info(as_text.review_lines(proposal))
-        if options.yes and proposal.needs_consent:
-            raise proposal.unaccepted()
-        if not options.yes:
-            console.confirm(_("Repair?"), default=not proposal.needs_consent)
+    def review(proposal: "InstallProposal") -> list[object]:
+        titles = (f"  {finding.diagnosis.title}" for finding in examination.repairable)
+        return [_("To repair:"), *titles, "", *as_text.review_lines(proposal)]
 
+    job = RepairJob(examination)
     try:
-        done = repair(examination, request, Cache(folders.cache()), monitor, confirm)
+        outcome = console.review(job, request, review, _("Repair?"), yes=options.yes)
     except (Exception, KeyboardInterrupt) as error:
-        # What was found still stands, and the user needs it all the more.
-        stopped, found = outcome_of(error), examination.outcome
-        diagnoses = (*stopped.diagnoses, *found.diagnoses)
-        outcome = replace(found, status=stopped.status, exit_code=stopped.exit_code, diagnoses=diagnoses)
-        return _doctor_reply(examination, outcome, context)
-    return _doctor_reply(done.after, done.outcome, context, done)
+        outcome = job.outcome_if_stopped(error)
+    return _doctor_reply(job.result.after if job.result else examination, outcome, context, job.result)
 
 
 def _doctor_reply(
-    examination: "Examination", outcome: Outcome, context: CommandContext, done: "Repair | None" = None
+    examination: "Examination", outcome: Outcome, context: CommandContext, done: "RepairResult | None" = None
 ) -> Reply:
-    outcome = replace(outcome, diagnoses=tuple(with_folder_in_fixes(d, examination.path) for d in outcome.diagnoses))
     answer = as_json.outcome_json(outcome, context.log_file) | {
         "env": examination.path,
         "repairable": list(dict.fromkeys(finding.diagnosis.cause for finding in examination.repairable)),
@@ -133,7 +120,7 @@ def _doctor_reply(
     return Reply(answer, _doctor_lines(examination, outcome, done), outcome.exit_code)
 
 
-def _doctor_lines(examination: "Examination", outcome: Outcome, done: "Repair | None") -> as_text.Lines:
+def _doctor_lines(examination: "Examination", outcome: Outcome, done: "RepairResult | None") -> as_text.Lines:
     if selftest := outcome.selftest:
         yield from (f"  {stage.name}: {stage.status_text}" for stage in selftest.stages if stage.status != "skipped")
         yield from (f"  {library.name}: {library.description}" for library in selftest.libraries)
@@ -144,12 +131,12 @@ def _doctor_lines(examination: "Examination", outcome: Outcome, done: "Repair | 
         yield from outcome.notices
         yield from (_("Repaired: {title}", title=diagnosis.title) for diagnosis in done.mended)
     if done and done.can_undo:
-        yield with_folder(_("To take the repair back, run: paddle-wizard undo --env FOLDER"), examination.path)
+        yield Fix(_("The repair can be taken back."), Task.UNDO)
     if outcome.status == "cancelled":
         yield _("Cancelled. The environment is as it was.")
     yield examination.headline
     if outcome.status == "failed" and not examination.repairable:
-        yield with_folder(as_text.ASK_FOR_HELP, examination.path)
+        yield as_text.ASK_FOR_HELP
 
 
 def _report(options: Options, context: CommandContext) -> Reply:

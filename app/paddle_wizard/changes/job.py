@@ -1,0 +1,170 @@
+"""A job proposes, the user reviews, and the job applies. An install, a repair, cuDNN and a bundle are all jobs."""
+
+import abc
+import contextlib
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from paddle_wizard.changes.session import Access, Session
+from paddle_wizard.changes.update import Resolution
+from paddle_wizard.environments.lock import lock_environment
+from paddle_wizard.environments.suitability import require_usable_name
+from paddle_wizard.environments.unpacking import edited_files
+from paddle_wizard.model.advice import Fix, install_with
+from paddle_wizard.model.causes import Cause
+from paddle_wizard.model.errors import Blocked
+from paddle_wizard.model.machine import Interpreter
+from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.model.packages import Artifact, Environment
+from paddle_wizard.model.plan import Check, CheckId, Plan
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.text import Message, _
+from paddle_wizard.packages.cache import Cache
+from paddle_wizard.packages.remote_wheel import PaddleWheel
+from paddle_wizard.system import disk, folders
+from paddle_wizard.system.ownership import Fingerprints, Unreviewed, fingerprints_of, names_in
+
+# For bytecode, file-system overhead, and an estimate that is too low.
+_DISK_MARGIN = 1.1
+
+R = TypeVar("R")
+
+
+class Proposal(Struct, Generic[R], frozen=True, kw_only=True):
+    """Everything that a review shows."""
+
+    request: R
+    notices: tuple[Message, ...]
+    cpu_fallback: Check | None = None  # why the GPU build that was planned fell through
+
+    @property
+    def needs_consent(self) -> bool:
+        """Only a person may accept the CPU in place of the GPU."""
+        return self.cpu_fallback is not None
+
+
+P = TypeVar("P", bound=Proposal)  # type: ignore[type-arg]
+
+
+class Job(abc.ABC, Generic[R, P]):
+    """It owns the cache, the session and the lock. Keep it from one proposal to the next, and close it at the end."""
+
+    def __init__(self) -> None:
+        self.cache = Cache(folders.cache())
+        self._session: Session | None = None
+        self._kept = contextlib.ExitStack()
+        self._in_the_way: dict[Path, set[str]] = defaultdict(set)
+
+    @abc.abstractmethod
+    def propose(self, request: R, monitor: Monitor) -> P:
+        """It changes nothing, beyond ending a change that a killed wizard left."""
+
+    def apply(self, proposal: P, monitor: Monitor) -> Outcome | P:
+        """A new proposal, with nothing changed, if the files turn out to be other than the review said."""
+        try:
+            with self._working_on(proposal.request):
+                outcome = self._carry_out(proposal, monitor)
+        except Unreviewed as unreviewed:
+            self._in_the_way[unreviewed.root.resolve()] |= set(names_in(unreviewed.files))
+            outcome = None
+        return outcome or self.propose(proposal.request, monitor)
+
+    def run(self, request: R, monitor: Monitor, show: Callable[[P], None], ask: Callable[[P], None] | None) -> Outcome:
+        """The whole job in one call. `ask` raises to stop; None stands for a user who said yes beforehand."""
+        with contextlib.closing(self), self._working_on(request):
+            result: Outcome | P = self.propose(request, monitor)
+            while not isinstance(result, Outcome):
+                show(result)
+                if ask:
+                    ask(result)
+                elif result.cpu_fallback:
+                    raise _no_consent(result.cpu_fallback)
+                result = self.apply(result, monitor)
+            return result
+
+    def forget(self) -> None:
+        """Ask the sources afresh next time."""
+        if self._session:
+            self._session.close()
+        self._session = None
+
+    def close(self) -> None:
+        self.forget()
+        self._kept.close()
+
+    def scratch(self) -> Path:
+        """A folder that lasts as long as the job."""
+        return self._kept.enter_context(self.cache.scratch())
+
+    @abc.abstractmethod
+    def _carry_out(self, proposal: P, monitor: Monitor) -> Outcome | None:
+        """None if it needs a new proposal."""
+
+    @abc.abstractmethod
+    def _environment_of(self, request: R) -> Path | None: ...
+
+    @contextlib.contextmanager
+    def _working_on(self, request: R) -> Iterator[None]:
+        path = self._environment_of(request)
+        if path:
+            require_usable_name(path)
+        disk.require_writable(folders.cache())
+        # On Windows the cache follows an environment to its drive.
+        self.cache.root = folders.cache(path)
+        with lock_environment(path) if path else contextlib.nullcontext():
+            yield
+
+    def _connect(self, access: Access, monitor: Monitor) -> Session:
+        if self._session is None or self._session.access != access:
+            self.forget()
+            self._session = Session(access, self.cache, monitor)
+        self._session.http.monitor = monitor
+        return self._session
+
+    def _files_in_the_way(self, root: Path) -> Fingerprints:
+        """Those of the user's that an earlier try met."""
+        return fingerprints_of(
+            root, (name for name in self._in_the_way[root.resolve()] if os.path.lexists(root / name))
+        )
+
+    def _resolve(
+        self,
+        session: Session,
+        environment: Environment,
+        python: Interpreter,
+        paddle: PaddleWheel,
+        requirements: Sequence[str],
+        reinstall: tuple[str, ...] = (),
+    ) -> Resolution:
+        """What it takes to give the environment this Paddle and `requirements`, if there is room for that."""
+        path, monitor = environment.path, session.http.monitor
+        changes, artifacts = session.resolve(environment.packages, python, paddle, tuple(requirements), reinstall)
+        cached = {a: (a == paddle.artifact and paddle.file) or self.cache.lookup(a, monitor) for a in artifacts}
+        to_download = tuple(artifact for artifact, file in cached.items() if file is None)
+        unpacked = sum(paddle.facts.unpacked_bytes if a == paddle.artifact else _unpacked_guess(a) for a in artifacts)
+        disk_bytes = round(_DISK_MARGIN * unpacked)
+        disk.require_space([(path, disk_bytes), (self.cache.root, sum(map(self.cache.still_to_fetch, to_download)))])
+        replaces = self._files_in_the_way(path) | fingerprints_of(path, edited_files(environment, changes))
+        at_hand = tuple(filter(None, cached.values()))
+        return Resolution(environment, python, session.sources, changes, at_hand, to_download, disk_bytes, replaces)
+
+
+def cpu_fallback(first: Plan, final: Plan) -> Check | None:
+    fell = first.selection and final.selection and first.selection.build.is_gpu and not final.selection.build.is_gpu
+    return next(check for check in final.checks if check.id == CheckId.GPU) if fell else None
+
+
+def _no_consent(check: Check) -> Blocked:
+    title = _("No GPU build could be had, and the wizard does not switch to the CPU unasked.")
+    fix = Fix(_("Or work on the CPU instead."), install_with(device="cpu"))
+    return Blocked(check.cause or Cause.VERSION_NOT_ON_INDEX, title, check.message, *check.fixes, fix)
+
+
+def _unpacked_guess(wheel: Artifact) -> int:
+    # Python packages unpack to three or four times their size, NVIDIA's libraries to under twice.
+    return (wheel.size or 0) * (2 if wheel.name.startswith("nvidia-") else 4)

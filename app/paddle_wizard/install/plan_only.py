@@ -1,0 +1,15 @@
+"""The plan for a machine, with no environment and no network."""
+
+from paddle_wizard.model.machine import Machine
+from paddle_wizard.model.plan import Choices, Plan
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.python_builds import python_builds
+from paddle_wizard.planning.catalog import load_catalog
+from paddle_wizard.planning.planner import make_plan
+from paddle_wizard.planning.planning_context import planning_context
+from paddle_wizard.pythons.python_query import with_python_identified
+
+
+def plan_for(machine: Machine, choices: Choices, monitor: Monitor) -> Plan:
+    choices = with_python_identified(choices, monitor)
+    return make_plan(planning_context(machine, choices, load_catalog(), pythons=python_builds(machine.platform)))

@@ -1,0 +1,81 @@
+"""Advice is data. Its text names no option and no command: each front end shows the action in its own way."""
+
+import enum
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from paddle_wizard.model.text import Message, _
+
+
+class Task(enum.StrEnum):
+    INSTALL = "install"  # with the user's own choices, as far as the action does not change them
+    CHECK = "check"
+    REPAIR = "repair"
+    TEST = "test"
+    PLACE_CUDNN = "cudnn"
+    UNDO = "undo"
+    LIST = "list"
+    REPORT = "report"
+    PROFILE = "profile"
+    BUNDLE = "bundle"
+
+
+_BUTTONS = {
+    Task.INSTALL: _("Plan it that way"),
+    Task.CHECK: _("Check the environment..."),
+    Task.REPAIR: _("Repair..."),
+    Task.TEST: _("Check the environment..."),
+    Task.PLACE_CUDNN: _("Repair..."),
+    Task.UNDO: _("Undo..."),
+    Task.LIST: _("Environments and downloads"),
+    Task.REPORT: _("Support report..."),
+    Task.PROFILE: _("Prepare an offline computer"),
+    Task.BUNDLE: _("Prepare an offline computer"),
+}
+
+
+class Action(Struct, frozen=True):
+    """Something that the wizard can do itself."""
+
+    task: Task
+    choices: dict[str, Any] = {}  # fields of Choices to change
+    environment: Path | None = None  # None: the one at hand
+    new_folder: bool = False
+
+    @property
+    def button(self) -> Message:
+        return _("Use a new folder") if self.new_folder else _BUTTONS[self.task]
+
+
+def install_with(**choices: object) -> Action:
+    return Action(Task.INSTALL, choices)
+
+
+def in_new_folder(**choices: object) -> Action:
+    return Action(Task.INSTALL, choices, new_folder=True)
+
+
+class Fix(Message):
+    """A sentence of advice, with the way to follow it. A plain Message is advice that only a person can follow.
+
+    `command` is for the user's own shell, and the window puts it into a box for copying. `option` is the one to
+    which the user must give a value, and only the command line shows it.
+    """
+
+    __slots__ = ("action", "command", "option")
+
+    def __init__(
+        self, text: Message, action: Action | Task | None = None, *, command: str = "", option: str = ""
+    ) -> None:
+        super().__init__(text.template, **text.values)
+        self.action = Action(action) if isinstance(action, Task) else action
+        self.command, self.option = command, option
+
+
+def as_fix(advice: Message) -> Fix:
+    return advice if isinstance(advice, Fix) else Fix(advice)
+
+
+REPAIR = Fix(_("Let the wizard repair it."), Task.REPAIR)
