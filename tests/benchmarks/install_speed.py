@@ -1,7 +1,8 @@
 """The wizard beside pip and uv, each from a cold cache to a tested environment, with real wheels on loopback.
 
-    python -m tests.benchmarks.install_speed fast|slow|cut|memory [--rounds N]
+    python -m tests.benchmarks.install_speed fast|per-connection|cut|memory [--rounds N]
 
+`per-connection` limits each connection and not the link, as some hosts do.
 CPU time is that of the route and all of its children. It shows how much of a wall time is other load.
 """
 
@@ -173,7 +174,7 @@ def real_wheels(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("case", choices=("fast", "slow", "cut", "memory"))
+    parser.add_argument("case", choices=("fast", "per-connection", "cut", "memory"))
     parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(Server()) as server:
@@ -182,7 +183,7 @@ def main():
         print(f"{len(wheels)} wheels, {total / 1e6:.0f} MB; {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
         server.publish(*wheels)
         server.keep_alive = True
-        server.rate = 2_000_000 if options.case == "slow" else None
+        server.rate = 2_000_000 if options.case == "per-connection" else None
         if options.case == "memory":
             memory(wheels)
         elif options.case == "cut":

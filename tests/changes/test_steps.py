@@ -38,9 +38,9 @@ def test_a_step_can_end_the_list():
 
 def test_the_terminal_lists_all_steps_ahead_and_ticks_each_off_once(tmp_path, index):
     lines = install(tmp_path / "env", index).stderr.splitlines()
-    names = ["Download and verify", "Unpack", "Put the packages in place", "Self-test"]
+    names = ["Download and verify", "Unpack", "Put the packages in place", "Complete the set-up", "Self-test"]
     ahead = lines.index("Steps:") + 1
 
-    assert lines[ahead : ahead + 4] == [f"  {number}. {name}" for number, name in enumerate(names, start=1)]
+    assert lines[ahead : ahead + 5] == [f"  {number}. {name}" for number, name in enumerate(names, start=1)]
     assert [line for line in lines if line.startswith("[x]")] == [f"[x] {name}" for name in names]
     assert not any("Matrix multiplication" in line for line in lines)

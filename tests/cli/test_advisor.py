@@ -87,7 +87,7 @@ def test_the_printed_command_runs_in_a_shell(tmp_path):
 
 
 def test_starting_afresh_names_another_folder_than_the_broken_one(tmp_path, bare_index):
-    code = "raise ImportError('numpy.core.multiarray failed to import')"
+    code = "raise AttributeError(\"module 'scipy' has no attribute 'misc'\")"
     bare_index.publish(paddle_wheel(files={"paddle/__init__.py": code}), make_wheel("unused", "1.0"))
     result = install(tmp_path / "env", bare_index, env={"HOME": tmp_path})
 

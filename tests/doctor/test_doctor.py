@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from uv import find_uv_bin
 
-from paddle_wizard.cli.commands import support
+from paddle_wizard.cli.commands import troubleshooting
 from paddle_wizard.doctor import package_checks, system_checks
 from paddle_wizard.doctor.examination import examine
 from paddle_wizard.model.progress import Monitor
@@ -19,7 +19,7 @@ from tests.helpers.wizard import add_packages, make_venv, packages_in, site_pack
 @pytest.fixture
 def computer(monkeypatch):
     def equip(*gpus, **options):
-        monkeypatch.setattr(support, "find_machine", lambda *_: machines.machine("linux", *gpus, **options))
+        monkeypatch.setattr(troubleshooting, "find_machine", lambda *_: machines.machine("linux", *gpus, **options))
 
     equip()
     return equip
@@ -191,12 +191,13 @@ def test_missing_cudnn_is_placed_while_the_missing_driver_is_spelt_out(gpu_env, 
     assert (site_packages(gpu_env) / "paddle/libs/libcudnn.so").is_file()
 
 
-def test_missing_cudnn_is_named_even_when_paddle_does_not_load(gpu_env, doctor):
+def test_missing_cudnn_is_named_even_when_paddle_does_not_load(gpu_env, doctor, index, paddle_index):
     (site_packages(gpu_env) / "paddle/__init__.py").write_text("raise ImportError")
     result = doctor()
     assert found(result, "error") == ["damaged-install", "cudnn-missing"]
     assert result.json["diagnoses"][0]["fixes"] == [
-        f"Let the wizard repair it. paddle-wizard doctor --env {gpu_env} --fix"
+        f"Let the wizard repair it. paddle-wizard doctor --env {gpu_env} --fix "
+        f"--index-url {index.url} --paddle-index {paddle_index.url} --no-mirrors"
     ]
 
 

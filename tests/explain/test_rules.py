@@ -26,7 +26,7 @@ def causes(log, *machine):
 
 
 def words(diagnosis):
-    return " ".join(map(str, (diagnosis.title, diagnosis.why, *diagnosis.fixes)))
+    return as_printed(diagnosis.title, diagnosis.why, *diagnosis.fixes)
 
 
 @pytest.mark.parametrize(("cause", "log"), LOGS, ids=[cause for cause, _log in LOGS])
@@ -51,7 +51,8 @@ def test_every_rule_is_well_formed():
         for written in (*rule.patterns, *rule.needs, *rule.unless):
             caught[rule.cause] |= re.compile(pattern(written).source).groupindex.keys()
     for rule in all_rules():
-        asked = {field[1] for text in (*rule.why, *rule.fixes) for field in string.Formatter().parse(text)}
+        fixes = [getattr(fix, "text", fix) for fix in rule.fixes]
+        asked = {field[1] for text in (*rule.why, *fixes) for field in string.Formatter().parse(text)}
         assert asked - {None} <= FACTS | caught[rule.cause], rule.title
         assert set(rule.explains) <= known
         assert rule.diagnosis({}, ()).fixes, rule.title

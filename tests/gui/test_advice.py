@@ -85,6 +85,7 @@ def test_every_other_button_opens_its_task_even_from_a_dialog(window, task):
     wizard.tasks.explain()
     first = wizard.findChild(QDialog)
     first.answer.fill([advice_view.advice(Fix(Message("Do it."), task))])
+    settle(wizard)
     button_named(first.answer, str(Action(task).button)).click()
 
     (opened,) = (dialog for dialog in wizard.findChildren(QDialog) if dialog.isVisible())

@@ -13,6 +13,7 @@ from paddle_wizard.install.install_request import Request
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.net.source_settings import make_sources
 from paddle_wizard.report.report_job import ReportInput
+from tests.gui.driving import button_named
 from tests.helpers import machines
 from tests.helpers.wizard import make_venv, site_packages, snapshot
 
@@ -53,7 +54,8 @@ def test_a_pasted_error_is_explained_at_once_and_markup_stays_text(opened, shown
     QGuiApplication.clipboard().setText("<b>no kernel image is available</b>" + "\nepoch 1" * 20_000)
     dialog.box.paste()
     text = shown(dialog)
-    assert "--variant cu129" in text
+    assert "Paddle 3.3.1 for CUDA 12.9" in text
+    assert button_named(dialog, "Plan it that way").isEnabled()
     assert "<b>no kernel image is available</b>" in text
 
 
@@ -123,3 +125,15 @@ def test_repair_shows_its_changes_first_and_then_makes_them(opened, shown, tmp_p
     dialog.undo_button.click()
     assert "Installed files are damaged." in shown(dialog)
     assert not lost.exists()
+
+
+def test_a_repair_that_falls_to_the_cpu_says_so_on_its_button(opened, shown, tmp_path, index):
+    env, profile = (
+        make_venv(tmp_path / "env", index, "setuptools"),
+        machines.saved(tmp_path, "linux", machines.RTX_3060),
+    )
+    request = Request(env, Choices(), make_sources([index.url], index.url, no_mirrors=True), profile=profile)
+    shown(dialog := opened(DoctorDialog(None, request)))
+    dialog.repair_button.click()
+    assert "for the CPU" in shown(dialog)
+    assert dialog.confirm_button.text() == "Install the CPU build"

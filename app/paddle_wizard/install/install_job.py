@@ -185,6 +185,7 @@ class _Installation(Update):
             steps.append(Step(name, _("Installing"), 0.5, lambda monitor: relocate(self.change, monitor)))
         if on_gpu:
             steps.append(Step(placement.PLACE, placement.PLACING, 1, self._place_libraries))
+        steps.append(Step(_("Complete the set-up"), _("Installing"), 0.1, self._complete))
         seconds = (20 if on_gpu else 5) + 5 * len(selection.imports)
         return [*steps, Step(_("Self-test"), TESTING, seconds, self._test)]
 
@@ -198,13 +199,15 @@ class _Installation(Update):
         if paddle := gpu_paddle(self.look_again(monitor)):
             placement.place_libraries(self.change, paddle, self._proposal.cudnn, monitor)
 
-    def _test(self, monitor: Monitor) -> None:
-        proposal, selection, request = self._proposal, self._selection, self._proposal.request
+    def _complete(self, monitor: Monitor) -> None:
+        selection = self._selection
         if selection.startup:
             add_startup_file(self.change, self.look_again(monitor).by_name[selection.build.package], selection.startup)
         mend_visual_cpp(self.change, monitor)
         self.change.all_in_place()
 
+    def _test(self, monitor: Monitor) -> None:
+        proposal, selection, request = self._proposal, self._selection, self._proposal.request
         card = selection.card
         chosen = request.choices.gpu is not None or any(c.id == CheckId.OTHER_GPU for c in proposal.plan.checks)
         selftest = run_selftest(

@@ -121,7 +121,7 @@ def _started(
             child = start(creationflags=windows_process.CREATION_FLAGS)
             ending.callback(_end, child)
             # A venv's python.exe is only a launcher; the real Python is its child.
-            ending.enter_context(contextlib.closing(windows_process.Job())).adopt(child.pid)
+            ending.enter_context(contextlib.closing(windows_process.JobObject())).adopt(child.pid)
         else:
             # Its own group, so that Ctrl+C reaches only the wizard, which then cleans up in order.
             child = start(start_new_session=True)

@@ -35,7 +35,7 @@ class _Limits(ctypes.Structure):
     )
 
 
-class Job:
+class JobObject:
     """Holds a process and all its descendants. They end when it is closed, or when the wizard is killed."""
 
     def __init__(self) -> None:
