@@ -180,7 +180,7 @@ def test_paddle_is_examined_on_a_mirror_when_the_index_will_not_give_it(tmp_path
     (wheel,) = Resolver(web, [default.url], tmp_path).wheels(this_python, {"paddlepaddle": "3.2.2"})
     default.routes[f"/files/{wheel.filename}"] = answer
 
-    assert examine_wheel(wheel, web, Cache(tmp_path))[1].version == "3.2.2"
+    assert examine_wheel(wheel, web, Cache(tmp_path)).facts.version == "3.2.2"
 
 
 @pytest.mark.parametrize("fault", [403, "lies"])
