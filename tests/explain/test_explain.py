@@ -14,6 +14,7 @@ from paddle_wizard.explain.log_text import MAX_EVIDENCE_CHARACTERS
 from tests.helpers import machines
 from tests.helpers.advice import as_printed
 from tests.helpers.sample_logs import LOGS, not_loaded
+from tests.helpers.windows_errors import ERRORS
 
 TRAINING = "".join(f"[2025/01/01] ppocr INFO: epoch: [{n}/500], lr: 0.001, loss: 0.{n}\n" for n in range(150))
 CHINESE = "ImportError: DLL load failed while importing libpaddle: 找不到指定的模块。\n"
@@ -64,8 +65,34 @@ def test_any_surroundings_give_printable_evidence(before, sample, after):
         assert not any(character < " " for line in diagnosis.evidence for character in line)
 
 
-def test_lines_in_two_encodings_are_both_read():
-    assert decode_log("模型\n".encode() + CHINESE.encode("gbk")) == f"模型\n{CHINESE}"
+@pytest.mark.parametrize("encodings", [("utf-8", "gbk"), ("gbk", "utf-8"), ("utf-8", "utf-16-le")])
+def test_a_log_in_two_encodings_keeps_the_words_of_one(encodings):
+    assert CHINESE in decode_log(CHINESE.encode(encodings[0]) + "模型\n".encode(encodings[1]))
+
+
+def test_a_log_that_was_cut_inside_a_letter_keeps_the_rest():
+    assert CHINESE in decode_log(f"模型\n{CHINESE}".encode()[1:])
+
+
+@pytest.mark.parametrize("around", ["", TRAINING * 25, "\x1b[32mready\x1b[0m\n" * 9], ids=["alone", "long", "colours"])
+@pytest.mark.parametrize(("encoding", "line"), ERRORS)
+def test_an_error_in_a_windows_code_page_keeps_its_words(encoding, line, around):
+    log = decode_log(f"{around}{line}\r\n{around}".encode(encoding))
+    assert line in log
+    assert explain(log).diagnoses[0].evidence == (line.replace("，", ","),)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_unicode_keeps_its_words(encoding):
+    for _code_page, line in ERRORS:
+        assert decode_log(f"{line}\r\n".encode(encoding)) == f"{line}\r\n"
+
+
+@pytest.mark.parametrize("other", ["Starting the job\n", "Starting the jobs\n", TRAINING], ids=["odd", "even", "long"])
+def test_powershell_may_append_utf_16(other):
+    error = not_loaded("cudnn64_7.dll") + "\n"
+    assert answer(other.encode() + error.encode("utf-16-le")) == answer(error) != []
+    assert answer(error.encode() + other.encode("utf-16-le")) == answer(error)
 
 
 def test_evidence_is_the_line_itself_and_a_huge_one_is_cut_around_the_error():
@@ -73,6 +100,11 @@ def test_evidence_is_the_line_itself_and_a_huge_one_is_cut_around_the_error():
     (line,) = explain("x " * 200_000 + "Illegal instruction" + " y" * 200_000).diagnoses[0].evidence
     assert "Illegal instruction" in line
     assert len(line) <= MAX_EVIDENCE_CHARACTERS
+
+
+def test_an_address_is_not_read_as_holding_html_entities():
+    line = "Could not fetch URL http://127.0.0.1/simple?a=1&region=2&copy=3"
+    assert explain(line).diagnoses[0].evidence == explain(html.escape(line)).diagnoses[0].evidence == (line,)
 
 
 def test_evidence_shows_no_password():
@@ -111,6 +143,7 @@ def test_an_unknown_error_is_admitted_with_an_offer_of_the_report(command):
         (b"\x89PNG\r\n\x1a\n" + bytes(50), "screenshot"),
         (b"\xff\xd8\xff\xe0" + bytes(50), "screenshot"),
         (b"PK\x03\x04word/document.xml", "not plain text"),
+        (b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n1 0 obj\0", "not plain text"),
         (bytes(range(256)) * 9, "not a text file"),
         (None, "could not be opened"),
     ],

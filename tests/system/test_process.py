@@ -100,18 +100,21 @@ def test_a_variable_is_removed_in_the_letter_case_that_the_system_ignores(monkey
     assert process.run(asking, Monitor(), variables={"https_proxy": None}).stdout == "None"
 
 
-def test_utf_8_and_code_page_936_are_read_side_by_side():
-    if sys.platform == "win32":
-        import ctypes
+def test_a_child_writes_utf_8_whatever_the_user_has_set(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "gbk")
+    line = "C:\\用户\\张三"
 
-        if ctypes.windll.kernel32.GetACP() != 936:
-            pytest.skip("needs a Chinese Windows")
-    lines = ["C:\\用户\\张三", "找不到指定的模块。"]
-    output = lines[0].encode() + b"\r\n" + lines[1].encode("cp936") + b"\r\n"
+    finished = process.run(python(f"import sys; print({line!a}); print({line!a}, file=sys.stderr)"), Monitor())
 
-    finished = process.run(python(f"import sys; sys.stderr.buffer.write({output!r})"), Monitor())
+    assert (finished.stdout, finished.stderr) == (line, line)
 
-    assert finished.stderr.splitlines() == lines
+
+def test_native_output_in_a_code_page_spoils_no_other_line():
+    output = "张三\r\n".encode() + "error 126: 找不到".encode("cp936") + b"\r\nend"
+
+    first, second, third = process.run(python(f"import os; os.write(2, {output!r})"), Monitor()).stderr.splitlines()
+
+    assert (first, second[:11], third) == ("张三", "error 126: ", "end")
 
 
 def test_a_launched_program_runs_on_its_own(tmp_path):

@@ -26,7 +26,7 @@ from paddle_wizard.model.python_builds import PythonBuild, Sha256
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.packages.cache import Cache
 from paddle_wizard.system import disk
-from paddle_wizard.system.files import decode_text
+from paddle_wizard.system.files import decode
 
 BUNDLE_FORMAT = 1
 MANIFEST = "manifest.json"
@@ -90,7 +90,7 @@ def open_bundle(path: Path) -> Bundle:
     with found.open("rb") as file:
         data = file.read(MAX_MANIFEST_BYTES)
     try:
-        raw = json.loads(decode_text(data, from_elsewhere=True))
+        raw = json.loads(decode(data).text)
         if isinstance(raw, dict) and isinstance(number := raw.get("format"), int) and number > BUNDLE_FORMAT:
             why = _("It has format {number}, so a newer Paddle Wizard wrote it.", number=number)
             raise _not_a_bundle(path, why, _("Update Paddle Wizard on this computer."))

@@ -13,7 +13,7 @@ from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, os_reason
 from paddle_wizard.model.machine import PROFILE_FORMAT, Cpu, Driver, Gpu, Machine, OperatingSystem, normalise_arch
 from paddle_wizard.model.text import Message, _
-from paddle_wizard.system.files import decode_text
+from paddle_wizard.system.files import decode
 
 MAX_BYTES = 1_000_000
 _PARTS: dict[str, type[msgspec.Struct]] = {"os": OperatingSystem, "cpu": Cpu, "driver": Driver, "gpus": Gpu}
@@ -45,7 +45,7 @@ def parse_profile(data: bytes) -> Machine:
     if len(data) > MAX_BYTES:
         raise _bad(_("It is larger than 1 MB, and a profile takes only a few kB."))
     try:
-        raw = json.loads(_as_before_pasting(decode_text(data, from_elsewhere=True)), object_pairs_hook=_tidy_object)
+        raw = json.loads(_as_before_pasting(decode(data).text), object_pairs_hook=_tidy_object)
     except json.JSONDecodeError as error:
         where = _("line {line}, column {column}", line=error.lineno, column=error.colno)
         raise _bad(_("It is not valid JSON: {reason} ({where}).", reason=error.msg, where=where)) from None

@@ -20,7 +20,7 @@ from paddle_wizard.model.sources import SYSTEM_PROXY, Sources
 from paddle_wizard.model.text import _, hide_credentials
 from paddle_wizard.net.proxies import checked_proxy
 from paddle_wizard.net.public_indexes import is_public
-from paddle_wizard.system.files import decode_text
+from paddle_wizard.system.files import decode
 from paddle_wizard.system.folders import absolute
 from paddle_wizard.system.region import is_in_china
 
@@ -136,7 +136,7 @@ def _folder(variable: str, default: Path) -> Path:
 def _from_pip(path: Path) -> str | None:
     with contextlib.suppress(OSError, configparser.Error):
         parser = configparser.RawConfigParser(strict=False)
-        parser.read_string(decode_text(path.read_bytes()).replace("\r\n", "\n"))
+        parser.read_string(decode(path.read_bytes()).text.replace("\r\n", "\n"))
         for section in ("install", "global"):
             for key in ("index-url", "index_url"):
                 if url := parser.get(section, key, fallback=None):
@@ -146,7 +146,7 @@ def _from_pip(path: Path) -> str | None:
 
 def _from_uv(path: Path) -> str | None:
     with contextlib.suppress(OSError, ValueError, AttributeError, TypeError):
-        settings = tomllib.loads(decode_text(path.read_bytes()))
+        settings = tomllib.loads(decode(path.read_bytes()).text)
         defaults = [index.get("url") for index in settings.get("index", []) if index.get("default")]
         urls = [settings.get("pip", {}).get("index-url"), *defaults, settings.get("index-url")]
         return next((url for url in urls if isinstance(url, str)), None)

@@ -17,7 +17,7 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.python_builds import MANAGED
 from paddle_wizard.pythons.python_query import ask_python
 from paddle_wizard.system import folders, windows_registry
-from paddle_wizard.system.files import decode_text, write_atomically
+from paddle_wizard.system.files import decode, write_atomically
 
 _WINDOWS = sys.platform == "win32"
 _EXECUTABLE = "python.exe" if _WINDOWS else "bin/python"
@@ -109,7 +109,7 @@ def _in_conda(home: Path) -> Iterator[Path]:
     roots = [home / name for name in _CONDA_FOLDERS]
     roots += [Path(value) for name in ("CONDA_PREFIX", "MAMBA_ROOT_PREFIX") if (value := os.environ.get(name))]
     with contextlib.suppress(OSError):
-        roots += map(Path, filter(None, decode_text((home / ".conda/environments.txt").read_bytes()).splitlines()))
+        roots += map(Path, filter(None, decode((home / ".conda/environments.txt").read_bytes()).text.splitlines()))
     yield from (root / _EXECUTABLE for root in roots)
     for root in roots:
         yield from _each_in(root / "envs")

@@ -1,11 +1,12 @@
 """Small file operations that must not lose data."""
 
-import codecs
 import contextlib
 import errno
 import hashlib
+import itertools
 import json
 import os
+import re
 import shutil
 import stat
 import sys
@@ -13,7 +14,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
@@ -21,6 +22,17 @@ T = TypeVar("T")
 LOCK_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
 _WINDOWS_LOCKED = (5, 32, 33)
 _JUNCTION = 0xA0000003
+# Unicode, and Windows' commonest code pages. The fewer there are, the better a few words tell them apart.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252"),
+)
+_ASCII = frozenset(range(128))
+
+
+class Decoded(NamedTuple):
+    text: str
+    mime_type: str
 
 
 def is_locked(error: BaseException) -> bool:
@@ -87,19 +99,24 @@ def remove_tree(path: Path) -> None:
         shutil.rmtree(f"{prefix}{path}", onerror=retry_as_writable)
 
 
-def decode_text(data: bytes, *, from_elsewhere: bool = False) -> str:
-    """Read text as Notepad, PowerShell or a Chinese Windows saves it. Never raises."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", "replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if data[:2].count(0) == 1 and len(data) % 2 == 0:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    # This PC's code page says nothing about a file that another computer saved.
-    for encoding in ("utf-8-sig", "mbcs" if sys.platform == "win32" and not from_elsewhere else "gb18030"):
-        with contextlib.suppress(UnicodeDecodeError):
-            return data.decode(encoding)
-    return data.decode("cp1252", "replace")
+def decode(data: bytes) -> Decoded:
+    """Text of unknown encoding. Never raises."""
+    import chardet  # Slow to load, and most starts read no such text.
+
+    found = chardet.detect(_telling_part(data), include_encodings=_ENCODINGS, compat_names=False)
+    text = data.decode(found["encoding"] or "utf-8", "replace")
+    return Decoded(text.removeprefix("\ufeff"), found["mime_type"] or "")
+
+
+def _telling_part(data: bytes) -> bytes:
+    """What chardet is shown. Given all of a log, it is misled by the ASCII, by colours and by one stray byte."""
+    if b"\0" in data:
+        return data.replace(b"\x1b", b" ")  # UTF-16, or no text: it has no lines to choose from.
+    tails = (found[0] for found in itertools.islice(re.finditer(rb"[\x80-\xff].*", data), 10_000))
+    richest = max(tails, key=lambda tail: len(set(tail) - _ASCII), default=b"")
+    # The start is kept for the sake of a signature, such as PDF's or zip's.
+    start = re.findall(rb"^[ -~]*(?:\x03\x04)?", data[:8])[0]
+    return start + re.sub(rb"(?<=[ -~]{6})[ -~]+", b"", re.sub(rb"[\x01-\x1f]", b" ", richest))
 
 
 def new_folder(parent: Path) -> Path:

@@ -16,7 +16,6 @@ from typing import IO, Any
 from msgspec import Struct
 
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.system.files import decode_text
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +49,12 @@ def run(
     monitor.check()
     arguments = [str(argument) for argument in command]
     log.debug("run %s", arguments)
+    # Into a file, Python would write the locale's encoding. uv always writes UTF-8.
+    environment = child_environment({"PYTHONIOENCODING": "utf-8:backslashreplace", **(variables or {})})
     # Files, unlike pipes, cannot fill up or be held open by a grandchild.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         code = None
-        with _started(arguments, stdout, stderr, cwd, child_environment(variables or {})) as child:
+        with _started(arguments, stdout, stderr, cwd, environment) as child:
             while code is None and not overdue():
                 monitor.check()
                 watch(child.pid)
@@ -144,5 +145,4 @@ def _end(child: subprocess.Popen[bytes]) -> None:
 
 def _read_output(file: IO[bytes]) -> str:
     file.seek(max(file.seek(0, os.SEEK_END) - KEPT_OUTPUT_BYTES, 0))
-    # Line by line, since Python writes UTF-8 while native code beside it writes the ANSI code page.
-    return "\n".join(decode_text(line) for line in file.read().splitlines())
+    return b"\n".join(file.read().splitlines()).decode("utf-8", "replace")

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import logging
 from pathlib import Path
 from typing import Literal
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from paddle_wizard.model.plan import Device
 from paddle_wizard.system import folders
-from paddle_wizard.system.files import decode_text, write_atomically
+from paddle_wizard.system.files import decode, write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +49,15 @@ def remember(**changes: object) -> None:
 def _read() -> Settings | None:
     try:
         with _path().open("rb") as file:
-            settings = msgspec.json.decode(decode_text(file.read(MAX_BYTES)), type=Settings)
+            data = file.read(MAX_BYTES)
+        try:
+            raw = json.loads(data)  # As the wizard wrote it. Every start reads this, and chardet is slow to load.
+        except UnicodeDecodeError:
+            raw = json.loads(decode(data).text)
+        settings = msgspec.convert(raw, Settings)
     except OSError:
         return None
-    except (msgspec.MsgspecError, UnicodeError) as error:
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         log.warning("ignoring the settings: %s", error)
         return None
     return settings if settings.format <= SETTINGS_FORMAT else None
