@@ -1,4 +1,5 @@
 import contextlib
+import hashlib
 import io
 import zipfile
 
@@ -65,3 +66,12 @@ def test_a_record_as_windows_tools_write_it(verify):
 def test_a_wheel_that_its_record_does_not_cover_is_refused(verify, swapped):
     with pytest.raises(CorruptDownload):
         verify(make_wheel("a", "1", swapped=swapped).content)
+
+
+def test_a_record_with_hashes_in_hex_is_checked_too(verify):
+    files = unpacked(make_wheel("a", "1").content)
+    rows = [f"{name},sha256={hashlib.sha256(data).hexdigest()},{len(data)}\n" for name, data in files.items()]
+    record = "".join(rows).encode()
+    verify(make_wheel("a", "1", swapped={RECORD: record}).content)
+    with pytest.raises(CorruptDownload):
+        verify(make_wheel("a", "1", swapped={RECORD: record, "a-1.dist-info/METADATA": b"changed"}).content)

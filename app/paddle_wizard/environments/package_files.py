@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paddle_wizard.environments.environment_list import own_files
+from paddle_wizard.environments.records import record_of
 from paddle_wizard.environments.transaction import Transaction
 from paddle_wizard.model.cuda import Placed
 from paddle_wizard.model.progress import Monitor, Transfer
@@ -87,8 +88,7 @@ def _amended_record(metadata: Path, added: Sequence[Path], removed: Sequence[Pat
         return path.relative_to(metadata.parent).as_posix()
 
     outdated = {name(path) for path in (*added, *removed)}
-    lines = (metadata / "RECORD").read_text(encoding="utf-8", errors="surrogateescape").splitlines()
-    rows = [row for row in csv.reader(lines) if row and row[0].replace("\\", "/") not in outdated]
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([*rows, *([name(path), "", ""] for path in added)])
+    text.writelines(f"{row.line}\n" for row in record_of(metadata) if row.name not in outdated)
+    csv.writer(text, lineterminator="\n").writerows([name(path), "", ""] for path in added)
     return text.getvalue().encode("utf-8", "surrogateescape")

@@ -1,6 +1,5 @@
 """The files that belong to installed packages, as their own lists give them."""
 
-import base64
 import contextlib
 import csv
 import os
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from paddle_wizard.model.packages import InstalledPackage
+from paddle_wizard.packages.record_file import Row, parse_record
 from paddle_wizard.system.files import files_under, is_folder
 from paddle_wizard.system.ownership import ANY_CONTENT, Fingerprints
 
@@ -23,20 +23,21 @@ class Entry(NamedTuple):
     size: int | None
 
 
+def record_of(metadata: Path) -> list[Row]:
+    return list(parse_record((metadata / "RECORD").read_text(encoding="utf-8", errors="surrogateescape")))
+
+
 def entries_of(metadata: Path) -> list[Entry] | None:
     """What a .dist-info or .egg-info lists. None if it keeps no list."""
-    for name, base in (("RECORD", metadata.parent), ("installed-files.txt", metadata)):
-        with contextlib.suppress(OSError, csv.Error):
-            lines = (metadata / name).read_text(encoding="utf-8", errors="surrogateescape").splitlines()
-            rows = csv.reader(lines) if name == "RECORD" else ([line] for line in lines)
-            return [_entry(base, *(*row, "", "")[:3]) for row in rows if row and row[0]]
+    with contextlib.suppress(OSError, csv.Error):
+        return [
+            Entry(Path(os.path.normpath(metadata.parent / name)), digest if algorithm == "sha256" else None, size)
+            for name, algorithm, digest, size, _line in record_of(metadata)
+        ]
+    with contextlib.suppress(OSError):
+        names = (metadata / "installed-files.txt").read_text(encoding="utf-8", errors="surrogateescape").splitlines()
+        return [Entry(Path(os.path.normpath(metadata / name)), None, None) for name in names if name]
     return None
-
-
-def _entry(base: Path, name: str, digest: str, size: str) -> Entry:
-    encoded = re.fullmatch(r"sha256=([\w-]{43})=?", digest, re.ASCII)
-    sha256 = base64.urlsafe_b64decode(f"{encoded[1]}=").hex() if encoded else None
-    return Entry(Path(os.path.normpath(base / name)), sha256, int(size) if size.isdecimal() else None)
 
 
 def listed_files(package: InstalledPackage) -> dict[Path, int | None] | None:
