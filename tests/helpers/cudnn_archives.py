@@ -26,9 +26,28 @@ def shared_library(number=8907, cuda=11, linking="-rpath,$ORIGIN"):
 
 
 def dll(version="8.9.7.29", cuda=11, machine=0x8664):
-    body = f"cublas64_{cuda}.dll\0".encode() + f"FileVersion\0\0{version}\0".encode("utf-16-le")
-    headers = b"MZ".ljust(60, b"\0") + struct.pack("<I4sHH12xH2x16xII16x", 64, b"PE\0\0", machine, 1, 0, len(body), 128)
-    return headers + body
+    """A PE file of one section, which holds a version resource and the name of cuBLAS."""
+    a, b, c, d = [*map(int, version.split(".")), 0, 0, 0][:4]
+    fixed = struct.pack("<2I4H36x", 0xFEEF04BD, 0x10000, b, a, d, c)
+    text = _version_block("FileVersion", f"{version}\0".encode("utf-16-le"), len(version) + 1)
+    strings = _version_block("StringFileInfo", _version_block("040904B0", text))
+    resource = _version_block("VS_VERSION_INFO", fixed + strings, len(fixed), is_text=False)
+    # The directories of type (16: version), name and language, each with one entry.
+    tree = b"".join(struct.pack("<14xHII", 1, *entry) for entry in ((16, 1 << 31 | 24), (1, 1 << 31 | 48), (1033, 72)))
+    tree += struct.pack("<II8x", 0x1000 + 88, len(resource)) + resource
+    body = (tree + f"cublas64_{cuda}.dll\0".encode()).ljust(512, b"\0")
+    magic, sizes = (0x10B, "16x") if machine == 0x014C else (0x20B, "32x")
+    optional = struct.pack(f"<H30xII16xII4xH2x{sizes}4xI", magic, 0x1000, 512, 0x2000, 512, 2, 16)
+    optional += struct.pack("<16xII104x", 0x1000, len(tree))
+    headers = struct.pack("<2s58xI4sHH12xHH", b"MZ", 64, b"PE", machine, 1, len(optional), 0x2022) + optional
+    headers += struct.pack("<8s4I12xI", b".rsrc", len(body), 0x1000, len(body), 512, 0x40000040)
+    return headers.ljust(512, b"\0") + body
+
+
+def _version_block(key, content, value_length=0, is_text=True):
+    name = f"{key}\0".encode("utf-16-le")
+    name += bytes(-(6 + len(name)) % 4)
+    return struct.pack("<3H", 6 + len(name) + len(content), value_length, is_text) + name + content
 
 
 def stems(major):

@@ -5,7 +5,6 @@ library search path wins; that is the copy marked as loading.
 """
 
 import contextlib
-import ctypes
 import os
 import re
 import shutil
@@ -14,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paddle_wizard.model.machine import CudaCopy, VcRuntime
+from paddle_wizard.system.dll_facts import dll_facts
 
 _WINDOWS = sys.platform == "win32"
 _LIBRARY_FOLDERS = ("bin", "bin/x64") if _WINDOWS else ("lib64", "lib", "targets/*/lib")
@@ -141,14 +141,4 @@ def _head(path: Path) -> str:
 
 
 def _file_version(path: Path) -> str | None:
-    """From the DLL's version resource, without loading the DLL."""
-    if sys.platform != "win32":
-        return None
-    size = ctypes.windll.version.GetFileVersionInfoSizeW(str(path), None)
-    resource = ctypes.create_string_buffer(size)
-    if not size or not ctypes.windll.version.GetFileVersionInfoW(str(path), 0, size, resource):
-        return None
-    # VS_FIXEDFILEINFO: a signature, four more bytes, then the version as minor, major, revision, build.
-    _before, signature, fixed = resource.raw.partition(b"\xbd\x04\xef\xfe")
-    fields = [int.from_bytes(fixed[offset : offset + 2], "little") for offset in (6, 4, 10, 8)]
-    return ".".join(map(str, fields)) if signature else None
+    return facts.version if _WINDOWS and (facts := dll_facts(path)) else None
