@@ -6,8 +6,10 @@ no white space at all, in lower case, with one kind of quote mark and one kind o
 
 import bisect
 import functools
+import html
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from paddle_wizard.model.text import hide_credentials
@@ -18,13 +20,12 @@ MAX_EVIDENCE_CHARACTERS = 400
 _SPACE = b" \t\n\x0b\x0c>*"
 _BLOCK = 512
 _FOLDED = bytes.maketrans(b'"`\\', b"''/")
+# With its semicolon only, or the "&region=" of an address would be read as "&reg".
+_ENTITY = re.compile(r"&#?\w{1,8};")
+# Those that Unicode's compatibility forms do not cover.
 _LOOKALIKES = {
-    **dict.fromkeys(("\u2018", "\u2019", "&#39;", "&#x27;", "&apos;"), "'"),
-    **dict.fromkeys(("\u201c", "\u201d", "&quot;", "&#34;"), '"'),
-    **dict.fromkeys(("\xa0", "\u202f", "\u3000", "&nbsp;"), " "),
-    **dict.fromkeys(("\u200b", "\xad", "\ufeff"), ""),
-    **{"&lt;": "<", "&gt;": ">", "&amp;": "&", "：": ":", "（": "(", "）": ")", "，": ",", "\u2028": "\n"},
-    **{"\r\n": "\n", "\r": "\n", "\\\\": "\\"},
+    **{"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u200b": "", "\xad": "", "\ufeff": ""},
+    **{"\u2028": "\n", "\r\n": "\n", "\r": "\n", "\\\\": "\\"},
 }
 # Colours and cursor moves, also as they look once a paste has lost or spelt out the escape character.
 _ESCAPES = [
@@ -40,6 +41,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 class LogText:
     def __init__(self, text: str) -> None:
+        text = unicodedata.normalize("NFKC", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
         data = b"\n" + text.encode(errors="replace") + b"\n"
         for old, new in _LOOKALIKES.items():
             # Looking for one byte is many times faster than for several.
@@ -49,16 +51,12 @@ class LogText:
             data = escapes.sub(b"", data)
         self._lines = _QUOTE_MARKS.sub(b"\n", data)
         self.flat = self._lines.translate(_FOLDED, _SPACE).lower()
-        self._first: dict[bytes, int] = {}
+        self._has: dict[bytes, bool] = {}
 
     def has(self, phrase: bytes) -> bool:
-        return self.first_place(phrase) >= 0
-
-    def first_place(self, phrase: bytes) -> int:
-        """In `flat`, or -1."""
-        if phrase not in self._first:
-            self._first[phrase] = self.flat.find(phrase)
-        return self._first[phrase]
+        if phrase not in self._has:
+            self._has[phrase] = phrase in self.flat
+        return self._has[phrase]
 
     def rule_out(self, phrases: Iterable[bytes]) -> None:
         """Settle in one pass that most of `phrases` are absent, instead of searching a large log for each.
@@ -68,7 +66,7 @@ class LogText:
         shifted = {phrase: [set(_words_of(phrase[skipped:])) for skipped in range(4)] for phrase in phrases}
         wanted = {word for shifts in shifted.values() for words in shifts for word in words}
         present = wanted.intersection(_words_of(self.flat))
-        self._first |= {phrase: -1 for phrase, shifts in shifted.items() if not any(map(present.issuperset, shifts))}
+        self._has |= {phrase: False for phrase, shifts in shifted.items() if not any(map(present.issuperset, shifts))}
 
     def has_line(self, line: str) -> bool:
         return any(b"\n%s%s\n" % (line.encode(), end) in self._lines for end in (b"", b" "))

@@ -8,7 +8,6 @@ from msgspec import Struct
 from paddle_wizard.explain.log_text import LogText
 
 _GAP = r".{0,160}?"
-_STRIDE = 256  # bytes searched past a phrase, so that a log full of it is not searched once for each
 _TOKEN = re.compile(r"\(\?P[<=]\w+>?|\\x..|\\.|\[(?:\\.|[^]])+]|\{[\d,]+}|.")
 
 
@@ -25,51 +24,21 @@ class Pattern:
             raise ValueError(f"{written!r} repeats without a limit; write a range such as {{1,40}}")
         self.source = "".join(token if token.startswith(("\\", "(?P")) else token.lower() for token in tokens).encode()
         self.phrases = _required_phrases(tokens)
-        self._tokens = tokens
         if not self.phrases:
             raise ValueError(f"{written!r} needs some plain text outside its groups")
 
     def search(self, log: LogText) -> Hit | None:
+        # Finding plain text is far faster than compiling and running an expression.
         if not all(map(log.has, self.phrases)):
             return None
-        match = self.first_match(log)
+        match = re.search(self.source, log.flat)
         if match is None:
             return None
         values = {name: log.as_written(*match.span(name)) for name, value in match.groupdict().items() if value}
         return Hit(match.start(), log.line_at(*match.span()), values)
 
-    def first_match(self, log: LogText) -> re.Match[bytes] | None:
-        """What searching all of the log gives. Finding plain text is far faster, so that says where to look."""
-        expression, reach, anchor = re.compile(self.source), _reach(self._tokens), self.phrases[0]
-        start, place = 0, log.first_place(anchor)
-        while place >= 0:
-            last_start = place + _STRIDE
-            match = expression.search(log.flat, max(start, place - reach), last_start + reach)
-            if match and match.start() <= last_start:
-                return match
-            start = last_start + 1
-            place = log.flat.find(anchor, start)
-        return None
-
 
 pattern = functools.cache(Pattern)
-
-
-def _reach(tokens: list[str]) -> int:
-    """No less than the bytes that a match and its look-aheads can cover."""
-    groups: list[list[int]] = [[]]
-    for token in tokens:
-        if token.startswith("("):
-            # A back-reference repeats some of what came before it.
-            groups.append([sum(map(sum, groups))] if token.startswith("(?P=") else [])
-        elif token == ")":
-            inside = sum(groups.pop())
-            groups[-1].append(inside)
-        elif token.startswith("{"):
-            groups[-1][-1] *= int(token.strip("{}").rpartition(",")[2])
-        else:
-            groups[-1].append(len(token.encode()) if len(token) == 1 else 1)
-    return sum(groups[0]) + 1
 
 
 def _required_phrases(tokens: list[str]) -> list[bytes]:
