@@ -1,6 +1,7 @@
 """The Pythons that the wizard can download: builds of python-build-standalone, pinned by their hashes."""
 
 import contextlib
+import json
 import os
 import re
 from pathlib import Path
@@ -74,10 +75,12 @@ def from_uv_list(entries: dict[str, Any]) -> list[PythonBuild]:
 
 def _read_list(place: str) -> list[PythonBuild]:
     if place.startswith("file:"):
-        place = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(place.removeprefix("file:").removeprefix("//")))
+        from urllib.request import url2pathname  # Slow to load.
+
+        place = url2pathname(place.removeprefix("file:").removeprefix("//"))
     try:
-        return from_uv_list(msgspec.json.decode(Path(place).read_bytes().removeprefix(b"\xef\xbb\xbf")))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, msgspec.MsgspecError) as error:
+        return from_uv_list(json.loads(Path(place).read_bytes()))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         shown = without_credentials(place)
         raise BadInput(
             Cause.BAD_INPUT,

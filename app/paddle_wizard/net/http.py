@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import email.utils
 import functools
 import logging
 import re
@@ -186,11 +185,10 @@ def first_byte(response: requests.Response) -> int | None:
 
 def retry_after(header: str) -> float:
     """In seconds. The header holds either seconds or a date."""
-    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header.strip()):
-        return float(header)
-    with contextlib.suppress(ValueError, OverflowError):
-        if date := email.utils.parsedate_tz(header):
-            return max(email.utils.mktime_tz(date) - time.time(), 0)
+    import urllib3
+
+    with contextlib.suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return urllib3.Retry().parse_retry_after(header)
     return 0
 
 

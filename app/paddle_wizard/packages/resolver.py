@@ -9,9 +9,9 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import unquote
 
 from msgspec.structs import replace
+from packaging.pylock import Pylock
 
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.packages import Artifact, InstalledPackage
@@ -72,15 +72,13 @@ class Resolver:
 
     def _wheels(self, pins: str, python: Interpreter, indexes: Sequence[str], monitor: Monitor) -> list[Artifact]:
         arguments = ["compile", pins, "--no-deps", "--format", "pylock.toml"]
-        lock = tomllib.loads(self._uv(arguments, python, indexes, monitor))
+        lock = Pylock.from_dict(tomllib.loads(self._uv(arguments, python, indexes, monitor)))
         wheels = []
-        for package in lock["packages"]:
+        for package in lock.packages:
             files = {}
-            for file in package["wheels"]:
-                url = file.get("url") or (self._scratch / file["path"]).as_uri()
-                filename = file.get("name") or unquote(url.partition("?")[0].rpartition("/")[2])
-                sha256 = file.get("hashes", {}).get("sha256")
-                files[filename] = Artifact(filename, (url,), file.get("size"), sha256)
+            for file in package.wheels or ():
+                url = file.url or (self._scratch / str(file.path)).as_uri()
+                files[file.filename] = Artifact(file.filename, (url,), file.size, file.hashes.get("sha256"))
             # uv lists only wheels that fit.
             wheels.append(files[best_wheel(files, self.target or python) or next(iter(files))])
         with ThreadPoolExecutor(4) as pool:
