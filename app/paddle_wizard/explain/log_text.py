@@ -22,7 +22,8 @@ _BLOCK = 512
 _FOLDED = bytes.maketrans(b'"`\\', b"''/")
 # With its semicolon only, or the "&region=" of an address would be read as "&reg".
 _ENTITY = re.compile(r"&#?\w{1,8};")
-# Those that Unicode's compatibility forms do not cover.
+# Only these are normalised, so that the evidence keeps such signs as "m²".
+_WIDE_FORM = re.compile("[\xa0\u202f\u3000\uff01-\uff5e]")
 _LOOKALIKES = {
     **{"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u200b": "", "\xad": "", "\ufeff": ""},
     **{"\u2028": "\n", "\r\n": "\n", "\r": "\n", "\\\\": "\\"},
@@ -41,7 +42,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 class LogText:
     def __init__(self, text: str) -> None:
-        text = unicodedata.normalize("NFKC", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = _WIDE_FORM.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
         data = b"\n" + text.encode(errors="replace") + b"\n"
         for old, new in _LOOKALIKES.items():
             # Looking for one byte is many times faster than for several.
