@@ -115,7 +115,7 @@ def _telling_part(data: bytes) -> bytes:
     tails = (found[0] for found in itertools.islice(re.finditer(rb"[\x80-\xff].*", data), 10_000))
     richest = max(tails, key=lambda tail: len(set(tail) - _ASCII), default=b"")
     # The start is kept for the sake of a signature, such as PDF's or zip's.
-    start = re.findall(rb"^[ -~]*(?:\x03\x04)?", data[:8])[0]
+    start: bytes = re.findall(rb"^[ -~]*(?:\x03\x04)?", data[:8])[0]
     return start + re.sub(rb"(?<=[ -~]{6})[ -~]+", b"", re.sub(rb"[\x01-\x1f]", b" ", richest))
 
 
