@@ -27,6 +27,8 @@ PACKAGE_MANAGERS = {
 }
 # Paddle itself loads OpenMP from the system.
 OPENMP = ["libgomp.so.1", "libgomp1", "libgomp", "gcc-libs"]
+# Set to "yes", it agrees to sudo beforehand, for where there is no terminal to ask in.
+SUDO_VARIABLE = "PADDLE_WIZARD_SUDO"
 
 
 def require_new_python() -> None:
@@ -45,24 +47,34 @@ def qt_libraries() -> list[list[str]]:
     return [line.split() for line in lines if not line.startswith("#")]
 
 
+def missing(rows: list[list[str]]) -> list[list[str]]:
+    """Each row is a library or program, then its packages."""
+    return [row for row in rows if sys.platform == "linux" and not _is_present(row[0])]
+
+
 def install_system_packages(rows: list[list[str]]) -> bool:
-    """Each row is a library or program, then its packages. True if nothing is missing afterwards."""
-    missing = [row for row in rows if sys.platform == "linux" and not _is_present(row[0])]
-    if not missing:
+    """True if nothing is missing afterwards. Uses sudo only with the user's agreement."""
+    rows = missing(rows)
+    if not rows:
         return True
-    for column, (manager, command) in enumerate(PACKAGE_MANAGERS.items(), start=1):
-        if shutil.which(manager):
-            packages = sorted({package for row in missing for package in row[column].split(",")})
-            as_root = [] if getattr(os, "geteuid", lambda: 0)() == 0 else ["sudo"]
-            print("Installing system packages:", " ".join([*as_root, *command, *packages]), file=sys.stderr)
-            if as_root and not shutil.which("sudo"):
-                break
-            if manager == "apt-get":
-                _quietly([*as_root, "apt-get", "update"])
-            if _quietly([*as_root, "env", "DEBIAN_FRONTEND=noninteractive", *command, *packages]) == 0:
-                return True
-    print("Could not install:", " ".join(row[0] for row in missing), file=sys.stderr)
-    return False
+    say("This computer lacks: " + " ".join(row[0] for row in rows))
+    manager = next(filter(shutil.which, PACKAGE_MANAGERS), None)
+    if manager is None:
+        say("Install them with its package manager.")
+        return False
+    column = list(PACKAGE_MANAGERS).index(manager) + 1
+    command = [*PACKAGE_MANAGERS[manager], *sorted({package for row in rows for package in row[column].split(",")})]
+    sudo = [] if getattr(os, "geteuid", lambda: 0)() == 0 else ["sudo"]
+    say("This command installs them: " + " ".join([*sudo, *command]))
+    if sudo and not (shutil.which("sudo") and _agrees_to_sudo()):
+        say("It was not run.")
+        return False
+    if manager == "apt-get":
+        _quietly([*sudo, "apt-get", "update"])
+    if _quietly([*sudo, "env", "DEBIAN_FRONTEND=noninteractive", *command]) != 0:
+        say("It failed.")
+        return False
+    return True
 
 
 def prepare_venv(*, for_development: bool) -> None:
@@ -71,7 +83,7 @@ def prepare_venv(*, for_development: bool) -> None:
     stamps = [VENV / "ready-dev"] if for_development else [VENV / "ready", VENV / "ready-dev"]
     if PYTHON.exists() and any(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
         return
-    print(f"Setting up {VENV}. This happens once, and takes a minute.", file=sys.stderr)
+    say(f"Setting up {VENV}. This happens once, and takes a minute.")
     if importlib.util.find_spec("ensurepip") is None:
         # Debian and Ubuntu pack this part of Python separately.
         install_system_packages([["ensurepip", f"python3.{sys.version_info[1]}-venv", "python3", "python"]])
@@ -100,6 +112,24 @@ def run(command: list[str], cwd: Path | None = None) -> int:
             return child.wait()
         except KeyboardInterrupt:
             pass  # The child got Ctrl+C too, and is cleaning up.
+
+
+def say(text: str, end: str = "\n") -> None:
+    print(text, end=end, file=sys.stderr, flush=True)
+
+
+def _agrees_to_sudo() -> bool:
+    if os.environ.get(SUDO_VARIABLE) == "yes":
+        return True
+    # Piped input is meant for the wizard, and a question that goes to a file is never seen.
+    if not (os.isatty(0) and os.isatty(2)):
+        say(f"There is no terminal to ask in. To agree to sudo beforehand, set {SUDO_VARIABLE}=yes.")
+        return False
+    say("Run it now? [y/N] ", end="")
+    try:
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def _quietly(command: list[str]) -> int:

@@ -1,4 +1,5 @@
-# Builds the frozen program on each system itself. docs/windows.md says what has and has not been tried.
+# Runs the tests, and builds the frozen program on each system itself.
+# docs/windows.md says what has and has not been tried.
 name: Build
 
 on:
@@ -13,7 +14,24 @@ defaults:
   run:
     shell: bash
 
+env:
+  # The runners have no terminal in which to agree to sudo.
+  PADDLE_WIZARD_SUDO: "yes"
+
 jobs:
+  tests:
+    runs-on: ubuntu-22.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Make room for the real wheels
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+      - name: Test
+        run: python installer/run_tests.py --all
+
   windows:
     runs-on: windows-2022
     timeout-minutes: 40
