@@ -28,7 +28,10 @@ def test_every_command_and_option_is_documented(capsys):
         return capsys.readouterr().out
 
     manual = (DOCS / "command-line.md").read_text(encoding="utf-8")
-    commands = re.findall(r"(?m)^    ([a-z]+)\b", help_for())
+    commands = set(re.findall(r"(?m)^    ([a-z]+)\b", help_for()))
     options = {option for command in commands for option in re.findall(r"(?m)^  (--[a-z-]+)", help_for(command))}
     assert len(commands) > 10
-    assert [word for word in (*commands, *options) if word not in manual] == []
+    assert len(options) > 20
+    # A command counts only in its usage line, and an option only as a whole word.
+    assert commands == set(re.findall(r"(?m)^paddle-wizard (?: .* the same as: )?([a-z]+)", manual))
+    assert options - set(re.findall(r"--[a-z-]+", manual)) == set()

@@ -1,6 +1,7 @@
 """What must hold for every plan, on generated machines and choices."""
 
 import re
+from collections import Counter
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -99,50 +100,81 @@ def test_no_plan_picks_a_build_that_cannot_run(context):
     assert not build.variant.startswith("cu10") or choices.get("variant") == build.variant
 
 
-@settings(max_examples=80)
-@given(situations())
-def test_explicit_choices_are_met_or_the_plan_is_blocked(context):
-    computer, choices = context
-    if selection := plan(computer, **choices).selection:
-        assert f"{selection.build.version}.".startswith(f"{choices['paddle']}." if choices["paddle"] else "")
-        assert choices["variant"] in (None, selection.build.variant)
-        assert choices["python"] in (None, selection.python.series)
-        assert choices["device"] in ("auto", "cpu" if selection.build.variant == "cpu" else "gpu")
-        assert choices["gpu"] is None or selection.card.index == choices["gpu"]
+def cases_met(examples, check):
+    """Try `check` on generated situations, and count the cases that it says it judged.
+
+    Most situations are beside the point of a property, so without the count it could pass on none.
+    """
+    met = Counter()
+
+    @settings(max_examples=examples)
+    @given(situations())
+    def run(context):
+        met.update(check(*context))
+
+    run()
+    return met
 
 
-@settings(max_examples=80)
-@given(situations())
-def test_a_fall_back_to_the_cpu_says_why(context):
-    computer, choices = context
-    result = plan(computer, **{**choices, "device": "auto", "variant": None, "gpu": None})
-    if computer.gpus and result.selection and result.selection.build.variant == "cpu":
-        first = result.checks[0]
-        assert (first.id, first.level) == ("gpu", "warning")
-        assert re.fullmatch(r"The GPU will not be used\. \w.{20,}", str(first.message))
-        assert first.cause
-        assert first.fixes or not first.cause.startswith("driver")
+def test_explicit_choices_are_met_or_the_plan_is_blocked():
+    def check(computer, choices):
+        if selection := plan(computer, **choices).selection:
+            assert f"{selection.build.version}.".startswith(f"{choices['paddle']}." if choices["paddle"] else "")
+            assert choices["variant"] in (None, selection.build.variant)
+            assert choices["python"] in (None, selection.python.series)
+            assert choices["device"] in ("auto", "cpu" if selection.build.variant == "cpu" else "gpu")
+            assert choices["gpu"] is None or selection.card.index == choices["gpu"]
+            yield from (name for name, choice in choices.items() if choice not in (None, "auto"))
+
+    def together_and_alone(computer, choices):
+        # Several choices together nearly always block the plan.
+        yield from check(computer, choices)
+        for name in unset:
+            if choices[name] != unset[name]:
+                yield from check(computer, {**unset, name: choices[name]})
+
+    unset = {"paddle": None, "variant": None, "python": None, "device": "auto", "gpu": None}
+    met = cases_met(400, together_and_alone)
+    assert min(met[name] for name in unset) >= 3, met
 
 
-@settings(max_examples=120)
-@given(situations())
-def test_the_build_that_a_plan_offers_instead_really_plans(context):
-    computer, choices = context
-    fixes = [as_fix(fix) for check in plan(computer, **choices).checks for fix in check.fixes]
-    for offer in (fix for fix in fixes if fix.action and "variant" in fix.action.choices):
-        options = offer.action.choices
-        selection = plan(computer, **asdict(parse_choices(**choices).changed(**options))).selection
-        assert selection, offer
-        assert (selection.build.version, selection.build.variant) == (options["paddle"], options["variant"])
-        assert oracle.faults(computer, selection) == []
+def test_a_fall_back_to_the_cpu_says_why():
+    def check(computer, choices):
+        result = plan(computer, **{**choices, "device": "auto", "variant": None, "gpu": None})
+        if computer.gpus and result.selection and result.selection.build.variant == "cpu":
+            first = result.checks[0]
+            assert (first.id, first.level) == ("gpu", "warning")
+            assert re.fullmatch(r"The GPU will not be used\. \w.{20,}", str(first.message))
+            assert first.cause
+            assert first.fixes or not first.cause.startswith("driver")
+            yield "fall back"
+
+    assert cases_met(160, check)["fall back"] >= 10
 
 
-@settings(max_examples=40)
-@given(situations())
-def test_force_changes_only_plans_that_were_blocked(context):
-    computer, choices = context
-    ordinary, forced = plan(computer, **choices), plan(computer, force=True, **choices)
-    if ordinary.selection:
-        assert forced == ordinary
-    elif forced.selection:
-        assert any(check.level == "warning" for check in forced.checks)
+def test_the_build_that_a_plan_offers_instead_really_plans():
+    def check(computer, choices):
+        fixes = [as_fix(fix) for check in plan(computer, **choices).checks for fix in check.fixes]
+        for offer in (fix for fix in fixes if fix.action and "variant" in fix.action.choices):
+            options = offer.action.choices
+            selection = plan(computer, **asdict(parse_choices(**choices).changed(**options))).selection
+            assert selection, offer
+            assert (selection.build.version, selection.build.variant) == (options["paddle"], options["variant"])
+            assert oracle.faults(computer, selection) == []
+            yield "offer"
+
+    assert cases_met(160, check)["offer"] >= 10
+
+
+def test_force_changes_only_plans_that_were_blocked():
+    def check(computer, choices):
+        ordinary, forced = plan(computer, **choices), plan(computer, force=True, **choices)
+        if ordinary.selection:
+            assert forced == ordinary
+            yield "unchanged"
+        elif forced.selection:
+            assert any(check.level == "warning" for check in forced.checks)
+            yield "forced"
+
+    met = cases_met(120, check)
+    assert min(met["unchanged"], met["forced"]) >= 5, met
