@@ -16,6 +16,7 @@ from paddle_wizard.cli.main import run
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import set_language
 from paddle_wizard.pythons.python_query import ask_python
+from tests.helpers import programs
 from tests.helpers.fetching import built_in_hosts, real_wheels
 from tests.helpers.server import Server
 from tests.helpers.wheels import Wheel, make_wheel, paddle_wheel
@@ -28,6 +29,40 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 BUILT_IN_HOSTS = built_in_hosts()
+# A first run may have to download 2 GB for one test.
+REAL_SECONDS, WINE_SECONDS = 3600, 1800
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="run the slow and real tests too; a missing program fails")
+
+
+def pytest_configure(config):
+    programs.required = config.getoption("all")
+
+
+def is_chosen(item, config):
+    """--all, -m and a file's name are taken at their word. A folder or -k adds slow tests, but never gigabytes."""
+    named = {(config.invocation_params.dir / argument.split("::")[0]).resolve() for argument in config.args}
+    if config.getoption("all") or config.getoption("markexpr") or item.path.resolve() in named:
+        return True
+    narrowed = config.args_source == pytest.Config.ArgsSource.ARGS or config.getoption("keyword")
+    return not item.get_closest_marker("real") and (narrowed or not item.get_closest_marker("slow"))
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
+def pytest_collection_modifyitems(config, items):
+    chosen, others = [], []
+    for item in items:
+        (chosen if is_chosen(item, config) else others).append(item)
+        if item.get_closest_marker("real"):
+            # One after another, since they share a home and each takes gigabytes.
+            item.add_marker(pytest.mark.xdist_group("real"))
+            item.add_marker(pytest.mark.timeout(REAL_SECONDS))
+        elif item.path.is_relative_to(Path(__file__).parent / "windows/wine"):
+            item.add_marker(pytest.mark.timeout(WINE_SECONDS))
+    config.hook.pytest_deselected(items=others)
+    items[:] = chosen
 
 
 @pytest.fixture(autouse=True)
@@ -106,7 +141,7 @@ def standin_drivers(tmp_path_factory):
     for name, library in (("nvml", "libnvidia-ml.so.1"), ("cuda", "libcuda.so.1")):
         folders[name] = tmp_path_factory.mktemp(name)
         source = Path(__file__).parent / f"helpers/standin_{name}.c"
-        subprocess.run(["gcc", "-shared", "-fPIC", "-o", folders[name] / library, source], check=True)
+        subprocess.run([programs.program("gcc"), "-shared", "-fPIC", "-o", folders[name] / library, source], check=True)
     return folders
 
 
@@ -118,7 +153,7 @@ def standin_driver(tmp_path_factory, fetch_real):
         (folder / "cuda.h").write_bytes(wheel.read("nvidia/cuda_runtime/include/cuda.h"))
     source = Path(__file__).parent / "helpers/standin_driver.c"
     options = ["-shared", "-fPIC", "-Werror", "-I", folder, "-Wl,-soname,libcuda.so.1"]
-    subprocess.run(["gcc", *options, "-o", folder / "libcuda.so.1", source, "-ldl"], check=True)
+    subprocess.run([programs.program("gcc"), *options, "-o", folder / "libcuda.so.1", source, "-ldl"], check=True)
     return folder
 
 

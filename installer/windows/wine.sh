@@ -110,7 +110,8 @@ prepare_windows_python() {
     quietly "$ROOT/.venv/bin/uv" pip install --system-certs --target "$CACHE/uv" --python-platform windows uv
     quietly wine 120 "$uv" venv --no-project --no-python-downloads -p "Z:$CACHE/carried/python/python.exe" "Z:$CACHE/venv"
     (cd "$ROOT" && quietly wine 600 "$uv" pip install --system-certs --no-cache -p "Z:$CACHE/venv" -e . \
-        -c installer/constraints.txt -c installer/windows/constraints.txt pyinstaller pytest pytest-qt hypothesis trustme)
+        -c installer/constraints.txt -c installer/windows/constraints.txt \
+        pyinstaller pytest pytest-qt pytest-timeout hypothesis trustme)
     echo "$wanted" >"$CACHE/venv/ready"
 }
 

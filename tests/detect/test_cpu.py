@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from paddle_wizard.detect import cpu
+from tests.helpers.programs import program
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "features"),
     [
@@ -19,7 +21,7 @@ from paddle_wizard.detect import cpu
 )
 def test_older_processors_under_emulation(model, features):
     code = "import json; from paddle_wizard.detect.cpu import *; print(json.dumps(detect_cpu().features))"
-    command = ["qemu-x86_64", "-cpu", model, sys.executable, "-c", code]
+    command = [program("qemu-x86_64"), "-cpu", model, sys.executable, "-c", code]
     assert json.loads(subprocess.run(command, check=True, capture_output=True).stdout) == features
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.helpers.programs import program
 from tests.helpers.wizard import ROOT, finish, run_in, start, wizard
 
 pytestmark = pytest.mark.real
@@ -18,6 +19,7 @@ pytestmark = pytest.mark.real
 
 @pytest.fixture(scope="module")
 def frozen(tmp_path_factory):
+    program("objdump")  # for PyInstaller
     folder = tmp_path_factory.mktemp("frozen")
     places = ["--workpath", folder / "work", "--distpath", folder]
     subprocess.run([sys.executable, "-m", "PyInstaller", "--log-level=WARN", *places, ROOT / "build.spec"], check=True)
@@ -39,7 +41,7 @@ def bare(tmp_path):
 @pytest.fixture
 def display():
     with subprocess.Popen(
-        ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"], stdout=subprocess.PIPE
+        [program("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset"], stdout=subprocess.PIPE
     ) as screen:
         yield {"DISPLAY": f":{int(screen.stdout.readline())}"}
         screen.terminate()
@@ -48,7 +50,7 @@ def display():
 def test_its_window_installs_the_real_paddle(frozen, bare, display, tmp_path, real_home):
     options = ["--env", tmp_path / "env", "--no-mirrors", "--json"]
     window = start("gui", *options, program=frozen, env={**bare, **display, "PADDLE_WIZARD_HOME": real_home})
-    enter = ["xdotool", "search", "--onlyvisible", "--name", "Paddle Wizard", "windowfocus", "key", "Return"]
+    enter = [program("xdotool"), "search", "--onlyvisible", "--name", "Paddle Wizard", "windowfocus", "key", "Return"]
     deadline = time.monotonic() + 600
     while window.poll() is None and time.monotonic() < deadline:
         subprocess.run(enter, env={**os.environ, **display}, capture_output=True)

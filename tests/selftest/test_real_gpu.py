@@ -7,7 +7,7 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.selftest.driver_kernel import only_card, run_kernel
 from tests.helpers.wizard import install
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.real]
 
 
 @pytest.fixture(scope="module")

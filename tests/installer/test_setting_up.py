@@ -1,0 +1,100 @@
+"""start.py and run_tests.py on a computer that lacks something, with stand-ins for sudo and apt-get."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers.wizard import ROOT
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="system packages are installed only on Linux")
+
+# The script runs as it is, but as another user, without some libraries, and hands over to echo.
+DRIVER = """
+import ctypes, os, runpy, sys
+import bootstrap
+user, absent, *sys.argv = sys.argv[1:]
+os.geteuid = lambda: int(user)
+ctypes.CDLL = lambda name: name == absent and open("/no/such/library")
+bootstrap.prepare_venv = lambda for_development: None
+bootstrap.PYTHON = "echo"
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+INSTALL = "apt-get install -y --no-install-recommends"
+SCRIPTS = [(["start.py", "install", "--yes"], "libgomp1"), (["run_tests.py"], "gcc libc6-dev libgomp1")]
+both_scripts = pytest.mark.parametrize(("script", "packages"), SCRIPTS, ids=["start", "run_tests"])
+
+
+@pytest.fixture
+def launch(tmp_path, write):
+    """Gives what was said, what the script handed over to, and the calls of sudo and apt-get."""
+    calls = write("calls")
+    for name in ("sudo", "apt-get"):
+        write(f"bin/{name}", f'#!/bin/sh\necho {name} "$@" >>"{calls}"\n')
+    for name in ("env", "echo"):
+        (tmp_path / "bin" / name).symlink_to(shutil.which(name))
+
+    def run(script, *, typed=None, user=1000, absent="libgomp.so.1", **variables):
+        command = [sys.executable, "-c", DRIVER, str(user), absent, *script]
+        options = {"cwd": ROOT / "installer", "env": {"PATH": tmp_path / "bin", **variables}, "text": True}
+        if typed is None:
+            # A yes in a pipe is no answer.
+            done = subprocess.run(command, input="y\n", capture_output=True, check=True, **options)
+            return done.stderr, done.stdout, calls.read_text().splitlines()
+        ours, theirs = os.openpty()
+        os.write(ours, typed.encode())
+        done = subprocess.run(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, check=True, **options)
+        os.close(theirs)
+        said = b""
+        with os.fdopen(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+            while more := terminal.read(4096):
+                said += more
+        return said.decode(), done.stdout, calls.read_text().splitlines()
+
+    return run
+
+
+@both_scripts
+@pytest.mark.parametrize("typed", ["n\n", "\n", "\x04", None], ids=["no", "enter", "end of input", "no terminal"])
+def test_without_a_yes_the_command_is_printed_and_the_script_goes_on(launch, script, packages, typed):
+    said, started, calls = launch(script, typed=typed)
+    assert calls == []
+    assert f"sudo {INSTALL} {packages}" in said
+    assert ("PADDLE_WIZARD_SUDO=yes" if typed is None else "[y/N]") in said
+    assert "-m pytest" in started or "-m paddle_wizard install --yes" in started
+
+
+@both_scripts
+@pytest.mark.parametrize("agreement", [{"typed": "y\n"}, {"PADDLE_WIZARD_SUDO": "yes"}], ids=["typed", "beforehand"])
+def test_sudo_runs_after_a_yes(launch, script, packages, agreement):
+    _said, _started, calls = launch(script, **agreement)
+    assert calls == ["sudo apt-get update", f"sudo env DEBIAN_FRONTEND=noninteractive {INSTALL} {packages}"]
+
+
+def test_the_variable_agrees_only_with_yes(launch):
+    assert launch(["run_tests.py"], PADDLE_WIZARD_SUDO="no")[2] == []
+
+
+@both_scripts
+def test_root_needs_no_sudo_and_no_question(launch, script, packages):
+    assert launch(script, user=0)[2] == ["apt-get update", f"{INSTALL} {packages}"]
+
+
+def test_downloads_are_named_first_and_only_all_asks_for_more_programs(launch):
+    light, started, _calls = launch(["run_tests.py", "-x"])
+    assert light.startswith("Downloads")
+    assert "qemu" not in light
+    assert started.endswith(" -x\n")
+
+    everything, started, _calls = launch(["run_tests.py", "--all"])
+    assert everything.index("15 GB of disk") < everything.index("qemu-user xdotool xvfb")
+    assert started.endswith(" --all\n")
+
+
+@pytest.mark.parametrize(("arguments", "left_out"), [([], True), (["--all"], False)])
+def test_without_qt_only_the_light_set_leaves_out_the_window(launch, arguments, left_out):
+    said, started, _calls = launch(["run_tests.py", *arguments], absent="libEGL.so.1")
+    assert ("are left out" in said, "--ignore=tests/gui" in started) == (left_out, left_out)
