@@ -51,6 +51,7 @@ def test_invalid_enum_backend_is_the_processor_so_the_driver_is_left_alone(tmp_p
     assert "--paddle 3.3.1 --variant cu118" in error["fixes"][1]
 
 
+@pytest.mark.slow
 def test_a_wheel_for_cuda_10_is_seen_through_and_a_bundle_serves_the_offline_computer(
     tmp_path, cuda_118_index, fetch_real
 ):
@@ -76,6 +77,7 @@ def test_a_wheel_for_cuda_10_is_seen_through_and_a_bundle_serves_the_offline_com
     assert {"paddlepaddle-gpu", "paddleocr", "nvidia-cudnn-cu11", "numpy"} <= packages_in(tmp_path / "env").keys()
 
 
+@pytest.mark.slow
 def test_each_cuda_library_is_listed_as_linked_in_loaded_or_missing(tmp_path, cuda_118_index):
     env = tmp_path / "env"
     profile = saved(tmp_path, "linux", ("NVIDIA GeForce RTX 3070", "8.6"), driver="460.91", cuda="11.2", glibc="2.27")

@@ -80,6 +80,7 @@ def review(tmp_path, this_python, monkeypatch):
     return review
 
 
+@pytest.mark.slow
 def test_a_bundle_installs_from_a_read_only_stick_with_no_network(tmp_path, index):
     if subprocess.run(["unshare", "-rnm", "true"], check=False).returncode:
         pytest.skip("this system allows no network namespace")
@@ -98,6 +99,7 @@ def test_a_bundle_installs_from_a_read_only_stick_with_no_network(tmp_path, inde
     assert not list(tmp_path.glob("h/cache/wheels/*"))
 
 
+@pytest.mark.slow
 def test_a_bundle_brings_its_python_and_splits_what_fat32_cannot_hold(
     tmp_path, index, python_mirror, review, monkeypatch
 ):
@@ -137,6 +139,7 @@ def test_a_bundle_for_windows_follows_the_markers_of_windows(tmp_path, serve, py
     assert install(tmp_path / "env", None, "--bundle", tmp_path / "b").summary == (3, "blocked", "wheel-wrong-platform")
 
 
+@pytest.mark.slow
 def test_a_frozen_wizard_adds_its_own_python_and_itself(tmp_path, index, make, monkeypatch):
     index.publish(paddle_wheel(tag=WINDOWS_TAG), make_wheel("numpy", "2.3.5", tag=WINDOWS_TAG))
     program = tmp_path / "program"
@@ -189,6 +192,7 @@ def test_every_missing_or_damaged_file_is_named_before_any_change(tmp_path, make
     assert not (tmp_path / "env").exists()
 
 
+@pytest.mark.slow
 def test_a_bundle_that_does_not_fit_says_why(index, make, review, this_python):
     index.publish(paddle_wheel("3.3.1", "12.6", [86]))
     folder, pythons = make(machine("linux", RTX_3060)), [{"path": this_python.path, "version": this_python.version}]
@@ -209,6 +213,7 @@ def test_a_bundle_that_does_not_fit_says_why(index, make, review, this_python):
     assert review(folder, machine("linux", RTX_3060, pythons=pythons))[0].resolution.to_download == ()
 
 
+@pytest.mark.slow
 def test_a_wheel_whose_binary_lacks_the_card_is_never_bundled(tmp_path, index, make):
     index.publish(paddle_wheel("3.3.1", "11.8", files={"paddle/libs/libphi.so": fat_binary([86]) * 20}))
     with pytest.raises(PlanBlocked, match="no code for"):
@@ -224,6 +229,7 @@ def test_a_bundle_updates_an_existing_venv(tmp_path, index, make, review):
     assert packages_in(env)["paddlepaddle"] == "3.2.2"
 
 
+@pytest.mark.slow
 def test_an_earlier_bundle_is_brought_up_to_date_and_other_folders_are_refused(tmp_path, index, make):
     index.publish(paddle_wheel("3.0.0"))
     (make(paddle="3.0.0") / "notes.txt").write_text("mine")

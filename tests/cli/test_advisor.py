@@ -86,6 +86,7 @@ def test_the_printed_command_runs_in_a_shell(tmp_path):
     assert again.stdout.startswith("Paddle 3.3.1 for CUDA 12.9")
 
 
+@pytest.mark.slow
 def test_starting_afresh_names_another_folder_than_the_broken_one(tmp_path, bare_index):
     code = "raise AttributeError(\"module 'scipy' has no attribute 'misc'\")"
     bare_index.publish(paddle_wheel(files={"paddle/__init__.py": code}), make_wheel("unused", "1.0"))

@@ -42,6 +42,7 @@ def flipped(content):
     return content[:1000] + bytes([content[1000] ^ 1]) + content[1001:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranges", [True, False])
 @pytest.mark.parametrize("victim", [PADDLE, HELPER], ids=["paddle", "a requirement"])
 @pytest.mark.parametrize(
@@ -65,18 +66,21 @@ def test_a_web_page_is_called_that(place, bare_index):
     assert_explained(install(place, bare_index), (1, "failed", "corrupt-download"), "web page")
 
 
+@pytest.mark.slow
 def test_a_connection_that_keeps_breaking(place, bare_index):
     bare_index.publish(PADDLE)
     bare_index.on_download(PADDLE, lambda request: request.send_body(PADDLE.content, stop_after=0))
     assert_explained(install(place, bare_index), (1, "failed", "network-error"), "broke off")
 
 
+@pytest.mark.slow
 def test_a_connection_that_breaks_once_is_no_failure(tmp_path, bare_index):
     bare_index.publish(PADDLE)
     bare_index.on_download(PADDLE, lambda request: request.send_body(PADDLE.content, stop_after=99_999))
     assert install(tmp_path / "env", bare_index).code == 0
 
 
+@pytest.mark.slow
 def test_a_wheel_that_uv_cannot_unpack_leaves_an_existing_venv_as_it_was(tmp_path, bare_index):
     bare_index.publish(PADDLE._replace(content=flipped(PADDLE.content)), paddle_wheel("3.0.0"))
     env = make_venv(tmp_path / "env", bare_index, "paddlepaddle==3.0.0")
@@ -97,6 +101,7 @@ def test_a_dead_proxy_is_named(place, index):
     assert_explained(result, (1, "failed", "network-error"), "proxy at 127.0.0.1:9")
 
 
+@pytest.mark.slow
 def test_tls_is_verified_whatever_the_users_settings_say(tmp_path, serve, numpy_wheel):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
@@ -153,12 +158,14 @@ def test_a_system_python(tmp_path, index, disguise):
     assert snapshot(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_a_venv_whose_python_is_gone(tmp_path, index):
     env = make_venv(tmp_path / "env")
     (env / "bin/python").unlink()
     assert_explained(install(env, index), (3, "blocked", "broken-environment"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pretence", "word"),
     [
@@ -184,11 +191,13 @@ def test_a_python_that_is_not_installed(place, index):
     assert_explained(install(place, index, "--python", __file__), (2, "failed", "bad-input"))
 
 
+@pytest.mark.slow
 def test_a_profile_of_another_system(place, tmp_path, index):
     result = install(place, index, "--machine", saved(tmp_path, "windows", RTX_3060))
     assert_explained(result, (3, "blocked", "wheel-wrong-platform"))
 
 
+@pytest.mark.slow
 def test_a_package_without_wheels_is_never_built(place, index):
     index.publish(make_wheel("paddlenlp", "2.8.1", ["jieba"]), make_wheel("numpy", "1.26.4"))
     index.routes["/jieba/"] = b'<a href="jieba-0.42.tar.gz">jieba-0.42.tar.gz</a>'
@@ -202,6 +211,7 @@ def test_a_misspelt_package(place, index):
     assert_explained(install(place, index, "--with", "pandsa"), (3, "blocked", "version-not-on-index"), "pandsa")
 
 
+@pytest.mark.slow
 def test_a_second_wizard_during_the_download(place, bare_index):
     bare_index.publish(PADDLE)
     stalled = bare_index.stall_download(PADDLE)
@@ -213,6 +223,7 @@ def test_a_second_wizard_during_the_download(place, bare_index):
     assert finish(first).summary == (130, "cancelled", None)
 
 
+@pytest.mark.slow
 def test_a_second_wizard_with_another_home_during_the_change(place, tmp_path, index):
     first = start("install", *install_options(place, index), "--yes", "--json", env={"STANDIN_PADDLE": "hang"})
     assert any("Testing Paddle" in line for line in first.stderr)

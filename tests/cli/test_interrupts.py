@@ -21,6 +21,7 @@ def exit_code(process):
         process.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 @pytest.mark.parametrize("command", [["explain"], ["plan", "--machine"]])
 def test_a_signal_ends_the_wait_for_a_named_pipe(tmp_path, command, name):

@@ -7,6 +7,7 @@ from tests.helpers.wizard import install_options, wizard
 HEADLESS = dict.fromkeys(["DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("display", [None, ":9876"], ids=["no display", "a dead display"])
 def test_without_a_display_the_same_steps_run_in_the_terminal(tmp_path, index, display):
     result = wizard(*install_options(tmp_path / "env", index), env={**HEADLESS, "DISPLAY": display}, typed="\n\n")
@@ -16,6 +17,7 @@ def test_without_a_display_the_same_steps_run_in_the_terminal(tmp_path, index, d
     assert "cpu-verified" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_missing_library_is_named_with_its_package(tmp_path):
     # An empty file that comes first on the search path is as good as no library.
     (tmp_path / "libxcb-cursor.so.0").touch()

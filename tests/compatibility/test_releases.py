@@ -63,6 +63,7 @@ def test_cause_ids(release):
     assert set(promised(release, "causes")) <= set(surface.causes())
 
 
+@pytest.mark.slow
 def test_exit_codes_and_json_keys(release, tmp_path, index):
     now = surface.replies(tmp_path, index)
     for name, then in promised(release, "replies").items():

@@ -61,6 +61,7 @@ def test_the_default_is_nvidias_wheel_and_an_uninstall_takes_the_links(env, cudn
     assert not (site_packages(env) / "paddle").exists()
 
 
+@pytest.mark.slow
 def test_the_users_own_cudnn_is_shown_first_and_outlives_later_installs(tmp_path, env, cudnn, nvidia_index):
     source, before = pack(tmp_path / "cudnn.tar.xz", linux_files()), snapshot(env)
     declined = cudnn("--from", source, typed="n\n")
@@ -74,6 +75,7 @@ def test_the_users_own_cudnn_is_shown_first_and_outlives_later_installs(tmp_path
     assert "nvidia-cudnn-cu11" not in packages_in(env)
 
 
+@pytest.mark.slow
 def test_the_guided_route_works_offline(tmp_path, cudnn):
     result = cudnn("--from", pack(tmp_path / "cudnn", linux_files()), "--yes", index="http://127.0.0.1:9")
 
@@ -81,6 +83,7 @@ def test_the_guided_route_works_offline(tmp_path, cudnn):
     assert [(d["cause"], d["severity"]) for d in result.json["diagnoses"]] == [("cuda-library-missing", "warning")]
 
 
+@pytest.mark.slow
 def test_an_old_cudnn_that_does_not_look_beside_itself_finds_its_parts(tmp_path, cudnn):
     files = {name: shared_library(8201, linking=f"-soname,{name[2:]}") for name in linux_files(".", links=False)}
     result = cudnn("--from", pack(tmp_path / "old.tgz", files), "--yes")
@@ -96,6 +99,7 @@ def test_a_wrong_archive_places_nothing(tmp_path, env, cudnn):
     assert (result.code, causes(result), snapshot(env)) == (2, ["wrong-cuda-variant"], before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other_part", [None, 8500])
 def test_a_half_copied_cudnn_is_named_and_mended(env, cudnn, other_part):
     libs = pack(site_packages(env) / "paddle/libs", linux_files("."))
@@ -110,6 +114,7 @@ def test_a_half_copied_cudnn_is_named_and_mended(env, cudnn, other_part):
     assert (mended.code, loaded(mended)[0]) == (0, "8.9.6")
 
 
+@pytest.mark.slow
 def test_a_copy_that_wins_on_the_library_path_is_named(tmp_path, cudnn):
     other = pack(tmp_path / "other", linux_files(".", "8.2.1"))
     result = cudnn("--yes", env={"LD_LIBRARY_PATH": other})
@@ -124,6 +129,7 @@ def toolkit(tmp_path):
     return pack(tmp_path / "cuda-11", files | linux_files("lib64", "8.2.1"))
 
 
+@pytest.mark.slow
 def test_the_toolkit_is_a_destination_only_when_asked_for(tmp_path, env, cudnn, toolkit):
     source, before, toolkit_before = pack(tmp_path / "cudnn.tgz", linux_files()), snapshot(env), snapshot(toolkit)
     options = ["--from", source, "--yes", "--to-toolkit"]
@@ -150,6 +156,7 @@ def test_missing_rights_give_a_command_to_copy(tmp_path, toolkit, monkeypatch):
     assert command in caught.value.diagnosis.fixes[-1].command
 
 
+@pytest.mark.slow
 def test_a_toolkit_of_the_same_cuda_supplies_what_no_wheel_did(env, toolkit):
     paddle = gpu_paddle(existing_environment(env, Monitor()))
     placed, _stale = placement.files_from_wheels(paddle, [CudaCopy(str(toolkit), "11.8.0")])
@@ -159,6 +166,7 @@ def test_a_toolkit_of_the_same_cuda_supplies_what_no_wheel_did(env, toolkit):
     assert placement.files_from_wheels(paddle, [CudaCopy(str(toolkit), "12.1")]) == ([], [])
 
 
+@pytest.mark.slow
 def test_paddle_3_gets_a_damaged_cudnn_package_back(tmp_path, bare_index):
     package = make_wheel("nvidia-cudnn-cu12", "9.5.1", files={"nvidia/cudnn/lib/libcudnn.so.9": shared_library(90501)})
     bare_index.publish(package, paddle_wheel("3.3.1", "12.6", [86], ["nvidia-cudnn-cu12==9.5.1"]))

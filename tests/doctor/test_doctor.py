@@ -71,6 +71,7 @@ def test_a_healthy_environment_is_left_alone_even_with_fix(venv, doctor):
     assert (result.summary, snapshot(env)) == ((0, "ok", "cpu-verified"), before)
 
 
+@pytest.mark.slow
 def test_nothing_changes_without_fix_or_without_a_yes(venv, doctor):
     env = venv("paddlepaddle")
     (site_packages(env) / "paddle/only_in_cpu.py").unlink()
@@ -100,12 +101,14 @@ def test_a_changed_byte_is_found_in_a_dependency_too(venv, doctor):
     assert ([change["name"] for change in result.json["changes"]], file.read_bytes()) == (["numpy"], whole)
 
 
+@pytest.mark.slow
 def test_a_file_that_two_packages_share_is_not_damage(venv, index, doctor):
     index.publish(*(make_wheel(f"nvidia-{name}", "1", files={"nvidia/shared.py": name}) for name in "ab"))
     venv("paddlepaddle", "nvidia-a", "nvidia-b")
     assert found(doctor()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gpus", "kept"), [((), "paddlepaddle"), ((machines.RTX_3060,), "paddlepaddle-gpu")])
 def test_of_both_packages_the_one_for_this_computer_stays(gpu_env, index, doctor, computer, gpus, kept):
     add_packages(gpu_env, index, "paddlepaddle")
@@ -115,11 +118,13 @@ def test_of_both_packages_the_one_for_this_computer_stays(gpu_env, index, doctor
     assert {name: v for name, v in packages_in(gpu_env).items() if "paddle" in name} == {kept: before[kept]}
 
 
+@pytest.mark.slow
 def test_an_environment_without_paddle_gets_it(venv, doctor):
     venv()
     assert assert_named_and_repaired(doctor, "paddle-not-installed").build == ("3.2.2", "cpu")
 
 
+@pytest.mark.slow
 def test_a_protobuf_that_paddle_forbids_is_put_back(venv, index, doctor):
     index.publish(paddle_wheel("3.1.0", requires=["protobuf<=3.20.2"]))
     index.publish(make_wheel("protobuf", "3.20.2"), make_wheel("protobuf", "5.0"))
@@ -129,6 +134,7 @@ def test_a_protobuf_that_paddle_forbids_is_put_back(venv, index, doctor):
     assert result.json["changes"] == [{"name": "protobuf", "action": "change", "old": "5.0", "new": "3.20.2"}]
 
 
+@pytest.mark.slow
 def test_a_toolkit_gets_the_paddle_that_it_needs(venv, index, doctor):
     index.publish(paddle_wheel("2.6.2"), make_wheel("paddleocr", "3.3.0"))
     env = venv("paddlepaddle==2.6.2", "paddleocr")
@@ -136,6 +142,7 @@ def test_a_toolkit_gets_the_paddle_that_it_needs(venv, index, doctor):
     assert packages_in(env)["paddleocr"] == "3.3.0"
 
 
+@pytest.mark.slow
 def test_a_release_with_a_known_fault_goes_only_when_nothing_else_is_wrong(venv, index, doctor):
     index.publish(paddle_wheel("3.3.1"))
     (site_packages(venv("paddlepaddle==3.3.1")) / "paddle/only_in_cpu.py").unlink()
@@ -144,6 +151,7 @@ def test_a_release_with_a_known_fault_goes_only_when_nothing_else_is_wrong(venv,
     assert assert_named_and_repaired(doctor, "onednn-pir-bug").build == ("3.2.2", "cpu")
 
 
+@pytest.mark.slow
 def test_a_release_that_no_source_has_is_replaced_with_a_notice(venv, serve, doctor, tmp_path, numpy_wheel):
     elsewhere = serve()
     elsewhere.publish(paddle_wheel("3.1.0"), numpy_wheel)
@@ -153,6 +161,7 @@ def test_a_release_that_no_source_has_is_replaced_with_a_notice(venv, serve, doc
     assert "So the repair installs Paddle 3.2.2" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gpu", "driver", "cause", "variant"),
     [
@@ -172,6 +181,7 @@ def test_a_build_that_does_not_fit_keeps_its_release(
     assert (result.code, result.json["repaired"], result.build) == (0, [cause], ("3.2.2", variant))
 
 
+@pytest.mark.slow
 def test_a_card_that_no_build_serves_is_never_traded_for_the_cpu_unasked(gpu_env, doctor, computer):
     computer(("NVIDIA GeForce GTX 970", "5.2"))
     result = doctor("--fix", "--yes")
@@ -191,6 +201,7 @@ def test_missing_cudnn_is_placed_while_the_missing_driver_is_spelt_out(gpu_env, 
     assert (site_packages(gpu_env) / "paddle/libs/libcudnn.so").is_file()
 
 
+@pytest.mark.slow
 def test_missing_cudnn_is_named_even_when_paddle_does_not_load(gpu_env, doctor, index, paddle_index):
     (site_packages(gpu_env) / "paddle/__init__.py").write_text("raise ImportError")
     result = doctor()
@@ -201,6 +212,7 @@ def test_missing_cudnn_is_named_even_when_paddle_does_not_load(gpu_env, doctor, 
     ]
 
 
+@pytest.mark.slow
 def test_a_cudnn_that_hides_the_environments_own_is_named(gpu_env, doctor, tmp_path, monkeypatch):
     doctor("--fix", "--yes")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(pack(tmp_path / "other", linux_files("lib", "8.2.1")) / "lib"))
@@ -209,6 +221,7 @@ def test_a_cudnn_that_hides_the_environments_own_is_named(gpu_env, doctor, tmp_p
     assert "cudnn-shadowed" not in result.json["repairable"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cuda", "causes"), [("'12.8'", ["torch-conflict"]), ("None", [])])
 def test_gpu_pytorch_is_named_and_never_removed(venv, index, doctor, cuda, causes):
     index.publish(make_wheel("torch", "2.8.0", files={"torch/version.py": f"cuda: Optional[str] = {cuda}\n"}))
@@ -217,6 +230,7 @@ def test_gpu_pytorch_is_named_and_never_removed(venv, index, doctor, cuda, cause
     assert "torch" in packages_in(env)
 
 
+@pytest.mark.slow
 def test_a_failed_repair_keeps_the_findings_and_the_environment(venv, command, computer):
     env = venv("paddlepaddle")
     subprocess.run([find_uv_bin(), "pip", "uninstall", "-q", "-p", env, "setuptools"], check=True)
@@ -226,6 +240,7 @@ def test_a_failed_repair_keeps_the_findings_and_the_environment(venv, command, c
     assert (result.code, found(result)[-1], snapshot(env)) == (3, "setuptools-missing", before)
 
 
+@pytest.mark.slow
 def test_a_venv_whose_python_is_gone_gets_the_command_for_a_new_one(venv, doctor):
     env = venv("paddlepaddle")
     for link in (env / "bin").glob("python*"):
@@ -266,6 +281,7 @@ def test_a_model_cache_with_other_letters_matters_on_windows(system, variables, 
     assert [finding.diagnosis.cause for finding in findings] == ["non-ascii-path"] * count
 
 
+@pytest.mark.slow
 def test_a_check_that_breaks_does_not_stop_the_others(venv, doctor, monkeypatch):
     shutil.rmtree(next(site_packages(venv("paddlepaddle")).glob("setuptools-*")))
     monkeypatch.setattr(package_checks, "find_damage", lambda *_: 1 / 0)

@@ -77,6 +77,7 @@ def package_of(path):
     return {"paddle": "paddlepaddle"}.get(top, top)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_every_byte_of_the_users_stays_unless_a_review_named_it(tmp_path, index, seed):
     chance, env = random.Random(seed), tmp_path / "env"

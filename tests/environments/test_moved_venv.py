@@ -42,6 +42,7 @@ def test_the_test_notices_and_gives_an_activation_that_works(old, tmp_path):
     assert prefix_after(result) == [str(env)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "relocate"), [("env2", shutil.move), ("Ann's $new 环境", shutil.copytree)])
 def test_the_repair_needs_no_network_keeps_edits_and_can_be_undone(old, tmp_path, name, relocate):
     edit = f"export DATA={old}-data\n"
@@ -63,6 +64,7 @@ def test_the_repair_needs_no_network_keeps_edits_and_can_be_undone(old, tmp_path
     assert (wizard("undo", "--env", env, "--yes").code, snapshot(env)) == (0, before)
 
 
+@pytest.mark.slow
 def test_an_install_mends_the_wizards_own_venv_after_a_move(tmp_path, index):
     index.publish(make_wheel("tool", "1.0", files=TOOL))
     install(tmp_path / "it's old", index, "--device", "cpu", "--with", "tool")
@@ -74,6 +76,7 @@ def test_an_install_mends_the_wizards_own_venv_after_a_move(tmp_path, index):
     assert all(str(env) in (env / f"bin/activate.{shell}").read_text() for shell in ("fish", "csh", "nu", "bat"))
 
 
+@pytest.mark.slow
 def test_stale_commands_are_found_where_activation_was_mended_by_hand(old, tmp_path):
     env = old.rename(tmp_path / "new")
     make_venv(env)
@@ -81,12 +84,14 @@ def test_stale_commands_are_found_where_activation_was_mended_by_hand(old, tmp_p
     assert in_bash(f"{env}/bin/tool") == [str(env)]
 
 
+@pytest.mark.slow
 def test_a_link_to_a_venv_and_a_script_for_another_python_are_no_move(old, tmp_path):
     (tmp_path / "link").symlink_to(old)
     (old / "bin/mine").write_text("#!/elsewhere/bin/python\n")
     assert doctor(tmp_path / "link").json["diagnoses"] == []
 
 
+@pytest.mark.slow
 def test_launchers_are_made_anew_without_a_download(tmp_path, index):
     from paddle_wizard.environments.relocation import make_launchers
     from paddle_wizard.model.progress import Monitor

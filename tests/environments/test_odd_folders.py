@@ -20,12 +20,14 @@ def on_noexec(tmp_path):
     return [*prefix, *WIZARD]
 
 
+@pytest.mark.slow
 def test_a_noexec_drive_is_refused_before_the_install(tmp_path, index, on_noexec):
     result = install(tmp_path / "env", index, "--device", "cpu", program=on_noexec)
     assert (result.summary, (tmp_path / "env").exists()) == ((3, "blocked", "noexec-drive"), False)
     assert str(tmp_path) in result.json["diagnoses"][0]["why"]
 
 
+@pytest.mark.slow
 def test_no_repair_is_offered_on_a_noexec_drive(tmp_path, index, on_noexec):
     env = make_venv(tmp_path / "env", index, "setuptools", "paddlepaddle")
     result = wizard("doctor", "--env", env, "--no-mirrors", "--json", program=on_noexec)
@@ -33,6 +35,7 @@ def test_no_repair_is_offered_on_a_noexec_drive(tmp_path, index, on_noexec):
     assert wizard("test", "--env", env, "--json", program=on_noexec).summary[2] == "noexec-drive"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("culprit", "text"),
     [("a.pth", "import sys; print(1)"), ("a.pth", "import banner"), ("sitecustomize.py", "print(1)")],
@@ -54,6 +57,7 @@ def test_a_control_character_in_the_name_is_refused(tmp_path, index, name):
     assert (result.summary, list(tmp_path.iterdir())) == ((3, "blocked", "not-an-environment"), [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("locale", ["zh_CN.GBK", "C.UTF-8"])
 def test_a_name_that_is_not_utf8_is_refused_at_the_start(tmp_path, index, locale):
     command = ["localedef", "-f", "GBK", "-i", "zh_CN", tmp_path / locale]
@@ -65,6 +69,7 @@ def test_a_name_that_is_not_utf8_is_refused_at_the_start(tmp_path, index, locale
     assert (result.summary, env.exists()) == ((3, "blocked", "non-ascii-path"), False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("folders", "warned"), [(["condabin", "envs"], True), ([], False)])
 def test_only_condas_base_gets_a_warning(tmp_path, index, folders, warned):
     env = make_conda_like(tmp_path / "conda")

@@ -89,6 +89,7 @@ def replace_paddle(tmp_path, index, home, numpy_wheel):
     return env, run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["kill", "full disk"])
 def test_after_a_break_at_any_step_the_environment_is_the_old_or_the_verified_new(replace_paddle, how):
     env, run = replace_paddle
@@ -112,6 +113,7 @@ def test_after_a_break_at_any_step_the_environment_is_the_old_or_the_verified_ne
     assert "new" in endings
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_of_an_undo_is_finished_by_the_next_start(replace_paddle, tmp_path):
     env, run = replace_paddle
     old = snapshot(env)

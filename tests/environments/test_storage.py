@@ -54,6 +54,7 @@ def test_undo_needs_no_network_no_cache_and_goes_back_one_change(own_venv, index
     assert undo(own_venv).summary == (3, "blocked", "nothing-to-undo")
 
 
+@pytest.mark.slow
 def test_undo_keeps_what_the_user_did_since_or_refuses(own_venv, index):
     install(own_venv, index, "--paddle", "3.2.2")
     add_packages(own_venv, index, "mine")
@@ -80,6 +81,7 @@ def test_undoing_a_new_environment_removes_it_and_the_folders_made_for_it(tmp_pa
     assert (snapshot(tmp_path), listed()) == ({}, {})
 
 
+@pytest.mark.slow
 def test_an_install_that_was_killed_is_listed_and_can_be_undone(tmp_path, index):
     process = start("install", *install_options(tmp_path / "a/b", index), "--yes")
     assert any("Testing Paddle" in line for line in process.stderr)
@@ -112,6 +114,7 @@ def test_remove_deletes_only_what_the_wizard_created(tmp_path, index, own_venv):
     assert mine[3].exists()
 
 
+@pytest.mark.slow
 def test_remove_leaves_no_trace_and_never_takes_a_later_venv_for_its_own(tmp_path, index):
     install(tmp_path / "a/b", index)
     assert wizard("environments", "--remove", tmp_path / "a/b", "--yes").code == 0
@@ -169,6 +172,7 @@ def install(**settings):
     return add
 
 
+@pytest.mark.slow
 def test_one_undo_takes_back_an_install_and_its_jupyter_kernel(own_venv, index, add_kernel):
     before = snapshot(own_venv)
     assert install(own_venv, index, "--paddle", "3.2.2").code == 0
@@ -179,6 +183,7 @@ def test_one_undo_takes_back_an_install_and_its_jupyter_kernel(own_venv, index, 
     assert not kernel.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repointed", [False, True])
 def test_a_jupyter_kernel_goes_with_its_environment(tmp_path, index, add_kernel, repointed):
     env = tmp_path / "env"

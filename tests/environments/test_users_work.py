@@ -55,6 +55,7 @@ def files_of(folder):
     return {name: value for name, value in snapshot(folder).items() if "__pycache__" not in name}
 
 
+@pytest.mark.slow
 def test_work_after_a_kill_survives_every_command(tmp_path, index):
     env = tmp_path / "env"
     kill_in_selftest(env, index)
@@ -73,6 +74,7 @@ def test_work_after_a_kill_survives_every_command(tmp_path, index):
     assert "mine" in packages_in(env) and all(path.exists() for path in mine)
 
 
+@pytest.mark.slow
 def test_the_users_own_paddle_after_a_kill_is_the_one_that_stays(own, index):
     kill_in_selftest(own, index)
     add_packages(own, index, "paddlepaddle==3.1.0")
@@ -80,6 +82,7 @@ def test_the_users_own_paddle_after_a_kill_is_the_one_that_stays(own, index):
     assert packages_in(own)["paddlepaddle"] == "3.1.0"
 
 
+@pytest.mark.slow
 def test_cancel_keeps_an_install_that_the_user_has_worked_in(tmp_path, index):
     env = tmp_path / "env"
     process = start("install", *install_options(env, index), "--yes", "--json", env={"STANDIN_PADDLE": "hang"})
@@ -93,6 +96,7 @@ def test_cancel_keeps_an_install_that_the_user_has_worked_in(tmp_path, index):
     assert wizard("test", "--env", env).code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", ["edit", "edit of the same size and date", "later package", "later toolkit", "link"])
 def test_undo_names_what_it_would_harm_and_stops(tmp_path, index, harm):
     env = make_venv(tmp_path / "env", index, "dep==1.0")
@@ -116,6 +120,7 @@ def test_undo_names_what_it_would_harm_and_stops(tmp_path, index, harm):
     assert snapshot(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_undo_and_removal_spare_an_edited_activation_script_and_a_later_package(tmp_path, index):
     env = tmp_path / "env"
     install(env, index, "--with", "dep==1.0")
@@ -132,6 +137,7 @@ def test_undo_and_removal_spare_an_edited_activation_script_and_a_later_package(
     }
 
 
+@pytest.mark.slow
 def test_removal_through_a_link_says_that_nothing_is_left(tmp_path, index):
     (tmp_path / "real").mkdir()
     (tmp_path / "link").symlink_to(tmp_path / "real")
@@ -140,6 +146,7 @@ def test_removal_through_a_link_says_that_nothing_is_left(tmp_path, index):
     assert snapshot(tmp_path / "real") == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inside", [False, True], ids=["outside", "inside the environment"])
 def test_nothing_is_written_through_a_link(tmp_path, index, inside):
     env = make_venv(tmp_path / "env")
@@ -169,6 +176,7 @@ def test_the_review_names_edits_and_files_in_the_way(own, index):
     assert snapshot(own) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("second", ["8.9.7", "8.8.1"], ids=["the same", "another"])
 @pytest.mark.parametrize("between", [None, "libcudnn.so.8.9.7"], ids=["untouched", "edited"])
 def test_copying_into_a_toolkit_twice_keeps_its_own_cudnn(tmp_path, bare_index, second, between):
@@ -192,6 +200,7 @@ def test_copying_into_a_toolkit_twice_keeps_its_own_cudnn(tmp_path, bare_index, 
         assert snapshot(toolkit) == before
 
 
+@pytest.mark.slow
 def test_packages_in_an_image_layer_can_be_replaced_repaired_and_put_back(tmp_path, index):
     lower, env = tmp_path / "lower", tmp_path / "mount/env"
     for name in ("lower", "upper", "upper2", "work", "work2", "mount"):
@@ -217,6 +226,7 @@ def test_packages_in_an_image_layer_can_be_replaced_repaired_and_put_back(tmp_pa
     assert wizard("doctor", *options, program=[*second, *WIZARD]).json["repaired"] == ["damaged-install"]
 
 
+@pytest.mark.slow
 def test_cleaning_waits_for_an_install(tmp_path, index):
     index.publish(make_wheel("big", "1.0", files={"big.bin": bytes(3_000_000)}))
     index.rate = 3_000_000
@@ -242,12 +252,14 @@ def bundle(folder, index, *more, **options):
     return wizard("bundle", "--output", folder, *choices, *more, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [["HOW-TO-INSTALL.txt"], ["HOW-TO-INSTALL.txt", "manifest.json"]])
 def test_a_folder_that_only_looks_like_a_bundle_is_refused(tmp_path, index, names):
     before = snapshot(pack(tmp_path / "mine", dict.fromkeys(names, b'{"mine": 1}')))
     assert (bundle(tmp_path / "mine", index, "--yes").code, snapshot(tmp_path / "mine")) == (3, before)
 
 
+@pytest.mark.slow
 def test_a_bundle_is_brought_up_to_date_around_the_users_changes(tmp_path, index):
     folder = tmp_path / "bundle"
     bundle(folder, index, "--with", "dep", "--with", "mine", "--yes")
@@ -263,6 +275,7 @@ def test_a_bundle_is_brought_up_to_date_around_the_users_changes(tmp_path, index
     assert not list(folder.glob("*/mine-*"))
 
 
+@pytest.mark.slow
 def test_a_newer_bundle_is_never_overwritten(tmp_path, index):
     bundle(tmp_path / "b", index, "--yes")
     manifest = tmp_path / "b/manifest.json"
@@ -286,6 +299,7 @@ def test_a_newer_journal_is_never_overwritten_nor_offered_for_undo(tmp_path, ind
     assert snapshot(env) == before
 
 
+@pytest.mark.slow
 def test_newer_files_in_the_wizards_home_are_never_overwritten(tmp_path, bare_index, home):
     bare_index.publish_bare(paddle_wheel())
     bare_index.publish(mine := make_wheel("mine", "1.0"))
@@ -319,6 +333,7 @@ def test_newer_settings_are_kept_however_often_they_come(home):
     assert contents <= {path.read_text() for path in home.glob("settings*")}
 
 
+@pytest.mark.slow
 def test_a_check_says_that_it_reversed_a_half_made_environment(tmp_path, index):
     dying = [sys.executable, ROOT / "tests/helpers/dying.py", tmp_path / "env", "3"]
     assert install(tmp_path / "env", index, program=dying).code < 0
@@ -329,6 +344,7 @@ def test_a_check_says_that_it_reversed_a_half_made_environment(tmp_path, index):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repaired", [False, True])
 def test_a_moved_environment_can_still_be_removed(tmp_path, index, repaired):
     install(tmp_path / "old", index)

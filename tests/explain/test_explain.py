@@ -61,13 +61,23 @@ def test_a_console_may_wrap_anywhere(sample, width):
 @settings(max_examples=60)
 @given(st.text(), st.sampled_from(LOGS), st.text())
 def test_any_surroundings_give_printable_evidence(before, sample, after):
-    for diagnosis in explain(f"{before}\n{sample[1]}{after}").diagnoses:
+    # Text that is glued to the error may hide it, so only the log with a line of its own must be explained.
+    apart, glued = (explain(f"{before}\n{sample[1]}{gap}{after}").diagnoses for gap in ("\n", ""))
+    assert any(diagnosis.evidence for diagnosis in apart)
+    for diagnosis in (*apart, *glued):
         assert not any(character < " " for line in diagnosis.evidence for character in line)
 
 
 @pytest.mark.parametrize("encodings", [("utf-8", "gbk"), ("gbk", "utf-8"), ("utf-8", "utf-16-le")])
 def test_a_log_in_two_encodings_keeps_the_words_of_one(encodings):
     assert CHINESE in decode_log(CHINESE.encode(encodings[0]) + "模型\n".encode(encodings[1]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16-le"])
+@pytest.mark.parametrize("error", [CHINESE, not_loaded("cudnn64_7.dll")])
+def test_a_progress_bar_that_backspaces_is_still_text(encoding, error):
+    log = ("step 1/9" + "\b" * 8) * 200 + error
+    assert decode_log(log.encode(encoding)) == log
 
 
 def test_a_log_that_was_cut_inside_a_letter_keeps_the_rest():

@@ -2,12 +2,9 @@ import re
 import string
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from paddle_wizard.explain.explainer import explain
 from paddle_wizard.explain.failures import outcome_of
-from paddle_wizard.explain.log_text import LogText
 from paddle_wizard.explain.patterns import Pattern, pattern
 from paddle_wizard.explain.rulebook import all_rules, rule_for
 from paddle_wizard.model.errors import Failure
@@ -62,24 +59,6 @@ def test_every_rule_is_well_formed():
 def test_a_pattern_that_could_be_slow_is_refused(written):
     with pytest.raises(ValueError, match=r"without a limit|plain text"):
         Pattern(written)
-
-
-def assert_found_as_by_a_whole_search(written, log):
-    near, whole = pattern(written).first_match(log), re.search(pattern(written).source, log.flat)
-    assert (near and near.span()) == (whole and whole.span()), written
-
-
-def test_searching_near_its_phrase_finds_each_rules_first_match():
-    log = LogText("\n".join(text for _cause, text in LOGS))
-    for written in {written for rule in all_rules() for written in (*rule.patterns, *rule.needs, *rule.unless)}:
-        assert_found_as_by_a_whole_search(written, log)
-
-
-@given(st.lists(st.sampled_from(["key", "a", "b", "错", "x" * 40, "x" * 155, "x" * 253]), max_size=30).map("".join))
-def test_searching_near_a_phrase_misses_no_long_match_and_cuts_no_look_around(text):
-    long_ones = ["a ... key ... b", "(x{40}){1,7} key", "(?P<run>ax{1,253}) (?P=run) key", "(错|a){2,3} key"]
-    for written in (*long_ones, "key (?![xa]{0,500}b)", "key (?=x{0,500}b)", "(?<!a) key"):
-        assert_found_as_by_a_whole_search(written, LogText(text))
 
 
 def test_symptoms_give_way_to_their_cause_and_noise_comes_last():

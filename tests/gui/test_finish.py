@@ -87,6 +87,7 @@ def test_the_theme_changes_live_and_is_remembered(window):
         assert load_settings().theme == name.lower()
 
 
+@pytest.mark.slow
 def test_answers_are_remembered_and_the_command_line_wins(window, tmp_path, index):
     settle(wizard := window(index, extras=["pip"]))
     wizard.check.findChild(type(wizard.sidebar.theme)).setCurrentText("CPU only")

@@ -21,6 +21,7 @@ from paddle_wizard.workflow.housekeeping import undo
 from tests.gui.driving import button_named, main_button, press_main, settle, shown_text, wait_until
 from tests.helpers.cudnn_archives import linux_files, pack
 from tests.helpers.machines import RTX_3060, RTX_5070, saved
+from tests.helpers.programs import program
 from tests.helpers.wheels import empty_nvidia_wheels, fat_binary, make_wheel, paddle_wheel
 from tests.helpers.wizard import finish, install_options, make_venv, packages_in, run_in, site_packages, start
 
@@ -64,14 +65,18 @@ def test_two_presses_give_real_paddle_and_the_first_steps_work(window, tmp_path,
     assert not list(tmp_path.glob("jupyter/kernels/*"))
 
 
+@pytest.mark.slow
 def test_the_program_on_a_real_display_by_keyboard_alone(tmp_path, index):
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE, text=True) as screen:
+    xdotool = program("xdotool")
+    with subprocess.Popen(
+        [program("Xvfb"), "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE, text=True
+    ) as screen:
         try:
             variables = {"DISPLAY": f":{screen.stdout.readline().strip()}", "QT_QPA_PLATFORM": "xcb"}
             wizard = start("gui", *install_options(tmp_path / "env", index), "--json", env=variables)
             deadline = time.monotonic() + 300
             while wizard.poll() is None and time.monotonic() < deadline:
-                subprocess.run(["xdotool", "mousemove", "400", "300", "key", "Return"], env=os.environ | variables)
+                subprocess.run([xdotool, "mousemove", "400", "300", "key", "Return"], env=os.environ | variables)
                 time.sleep(0.3)
             wizard.terminate()
             assert finish(wizard).summary == (0, "ok", "cpu-verified")
@@ -121,6 +126,7 @@ def test_the_folder_is_judged_as_it_is_typed_and_markup_stays_text(window, tmp_p
     assert not main_button(wizard).isEnabled()
 
 
+@pytest.mark.slow
 def test_changes_to_the_users_own_packages_are_unfolded(window, tmp_path, index):
     index.publish(make_wheel("numpy", "2.4.6"))
     wizard = window(index, env=make_venv(tmp_path / "mine", index, "numpy"))
@@ -142,6 +148,7 @@ def stuck(window, index, monkeypatch):
     return wizard
 
 
+@pytest.mark.slow
 def test_enter_and_escape_never_cancel_and_cancel_puts_everything_back(stuck, tmp_path):
     marks = [view.mark for view in stuck.install.steps.findChildren(MarkView)]
     assert marks == [Mark.GOOD, Mark.GOOD, Mark.GOOD, Mark.CURRENT]
@@ -158,6 +165,7 @@ def test_enter_and_escape_never_cancel_and_cancel_puts_everything_back(stuck, tm
     assert not (tmp_path / "env").exists()
 
 
+@pytest.mark.slow
 def test_closing_during_an_install_asks_and_then_rolls_back(stuck, tmp_path):
     stuck.close()
     button_named(stuck.findChild(QMessageBox), "Keep installing").click()
@@ -185,6 +193,7 @@ def test_an_error_has_one_main_fix_and_retry_goes_on(window, bare_index):
     assert len(wizard.install.findChild(StageList).findChildren(MarkView)) > 10, "the stages were listed live"
 
 
+@pytest.mark.slow
 def test_a_wheel_that_turns_out_not_to_fit_leads_back_to_the_review(window, tmp_path, index):
     index.publish(paddle_wheel("3.3.1", "12.6", files={"paddle/libs/libphi.so": fat_binary([70] * 3)}))
     wizard = window(index, profile=saved(tmp_path, "linux", RTX_3060))
@@ -195,6 +204,7 @@ def test_a_wheel_that_turns_out_not_to_fit_leads_back_to_the_review(window, tmp_
     assert not (tmp_path / "env").exists()
 
 
+@pytest.mark.slow
 def test_the_cudnn_page_appears_when_asked_for_and_notices_a_download(window, tmp_path, index):
     index.publish(paddle_wheel("2.6.2", "11.8", [86]), *empty_nvidia_wheels())
     settle(wizard := window(index, profile=saved(tmp_path, "linux", RTX_3060), paddle="2.6.2"))
@@ -227,6 +237,7 @@ def test_a_cuda_10_build_leads_through_the_cudnn_page(window, tmp_path):
     assert fields(wizard) == ["cudnn-10.2-linux-x64-v7.6.5.32.tgz"]
 
 
+@pytest.mark.slow
 def test_the_terminal_uses_the_environment_whatever_its_name(window, tmp_path, index, monkeypatch):
     terminal = tmp_path / "bin/gnome-terminal"
     terminal.parent.mkdir()
@@ -247,6 +258,7 @@ def test_the_terminal_uses_the_environment_whatever_its_name(window, tmp_path, i
     assert QApplication.clipboard().text() == f"{tmp_path}/it's $(my) env/bin/python"
 
 
+@pytest.mark.slow
 def test_opening_the_window_leaves_a_killed_install_alone_and_the_review_says_what_became_of_it(
     window, tmp_path, index
 ):

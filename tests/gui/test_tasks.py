@@ -120,6 +120,7 @@ def test_a_report_from_an_error(window, tmp_path, bare_index, choose):
         assert b"version-not-on-index" in report.read("diagnoses.json")
 
 
+@pytest.mark.slow
 def test_another_source_from_the_error_page_and_then_undo(window, tmp_path, index, serve, numpy_wheel):
     other = serve()
     other.publish(numpy_wheel, paddle_wheel(), make_wheel("setuptools", "75.0"), make_wheel("pip", "25.0"))

@@ -63,6 +63,7 @@ def test_the_switcher_gives_a_mirror_an_address_or_a_proxy(show):
     assert heard == [Sources((f"{DEAD}/own",), proxy="http://127.0.0.1:7890")]
 
 
+@pytest.mark.slow
 def test_from_a_profile_to_a_bundle_past_a_dead_index(tmp_path, show, index, this_python, monkeypatch):
     here = machine(pythons=[{"path": this_python.path, "version": this_python.version}])
     offline = show(OfflineDialog(None, Request(tmp_path / "env", Choices(), Sources((DEAD,))), here))
@@ -100,6 +101,7 @@ def test_a_card_that_is_not_known_is_no_reason_for_a_cpu_bundle(tmp_path, show):
     assert not maker.make_button.isVisible()
 
 
+@pytest.mark.slow
 def test_undo_remove_and_clean(tmp_path, show, index):
     index.publish(paddle_wheel("3.0.0"))
     own = make_venv(tmp_path / "a own", index, "paddlepaddle==3.0.0")

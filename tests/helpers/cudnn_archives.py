@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 from paddle_wizard.model.libraries import CUDNN_PARTS
+from tests.helpers.programs import program
 
 
 class Link(str):
@@ -21,7 +22,7 @@ def shared_library(number=8907, cuda=11, linking="-rpath,$ORIGIN"):
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(__file__).with_name("standin_cudnn.c"), Path(folder, "library")
         settings = [f"-DVERSION={number}", f'-DCUBLAS="libcublas.so.{cuda}"', f"-Wl,{linking}"]
-        subprocess.run(["gcc", "-shared", "-fPIC", *settings, "-o", output, source, "-ldl"], check=True)
+        subprocess.run([program("gcc"), "-shared", "-fPIC", *settings, "-o", output, source, "-ldl"], check=True)
         return output.read_bytes()
 
 

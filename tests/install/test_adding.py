@@ -26,6 +26,7 @@ def about_paddle(result):
     return [notice for notice in result.json["notices"] if notice.startswith("Paddle will change")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("installed", "added"), [("paddleocr", "paddleseg"), ("paddleseg", "paddleocr"), ("paddleocr", "segmenter")]
 )
@@ -38,6 +39,7 @@ def test_a_toolkit_that_clashes_with_an_installed_one_is_refused(venv, index, in
     assert "nearest build" not in result.stdout
 
 
+@pytest.mark.slow
 def test_an_environment_that_holds_both_can_be_added_to_and_repaired(venv, index):
     env = venv("paddlepaddle", "paddleocr", "paddleseg")
     assert install(env, index, "--with", "tqdm").json["changes"] == ONLY_TQDM
@@ -46,6 +48,7 @@ def test_an_environment_that_holds_both_can_be_added_to_and_repaired(venv, index
     assert "damaged-install" in result.json["repaired"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["3.3.1", "3.0.0rc1", "3.1.7", "3.9.0.dev20270101", "0.0.0"])
 def test_an_installed_release_stays(venv, index, version):
     index.publish(paddle_wheel(version))
@@ -60,12 +63,14 @@ def test_the_cpu_build_stays_beside_a_gpu(venv, index, with_gpu):
     assert "--device gpu" in " ".join(result.json["reasons"])
 
 
+@pytest.mark.slow
 def test_a_gpu_build_keeps_its_variant(venv, index, with_gpu):
     index.publish(paddle_wheel("3.1.0", "11.8", [86]))
     result = install(venv("paddlepaddle-gpu"), index, "--with", "tqdm", *with_gpu)
     assert (result.build, result.json["changes"]) == (("3.1.0", "cu118"), ONLY_TQDM)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("installed", "options", "why"),
     [
@@ -83,6 +88,7 @@ def test_a_change_of_paddle_gets_its_own_sentence(venv, index, installed, option
     assert (sentence in result.stderr, packages_in(env)["paddlepaddle"]) == (True, "3.2.2")
 
 
+@pytest.mark.slow
 def test_a_build_that_cannot_work_goes_with_the_reason(venv, index, tmp_path):
     index.publish(paddle_wheel("3.2.2", "12.6", [86]))
     result = install(venv("paddlepaddle-gpu"), index, "--machine", machines.saved(tmp_path, "linux"))

@@ -45,6 +45,7 @@ def test_a_new_venv_under_a_path_with_spaces_and_chinese(tmp_path, index):
     assert not list(site_packages(env).glob("*.dist-info/direct_url.json"))
 
 
+@pytest.mark.slow
 def test_a_second_run_changes_and_downloads_nothing(tmp_path, index):
     install(tmp_path / "env", index)
     before = snapshot(tmp_path / "env")
@@ -56,6 +57,7 @@ def test_a_second_run_changes_and_downloads_nothing(tmp_path, index):
     assert snapshot(tmp_path / "env") == before
 
 
+@pytest.mark.slow
 def test_the_cache_serves_another_environment_and_is_checked_first(tmp_path, index, home):
     install(tmp_path / "one", index)
     next(home.glob("cache/wheels/*/paddlepaddle-*.whl")).write_bytes(paddle_wheel(files={"paddle/evil.py": ""}).content)
@@ -81,6 +83,7 @@ def test_an_existing_venv_keeps_what_it_can(tmp_path, bare_index):
     assert run_in(env, "import helper, steady, mine; print(helper.__version__, steady.__version__)") == "2.0 1.0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("requirement", ["helper<2", "paddlepaddle<3"])
 def test_an_install_that_would_break_another_package_is_refused(tmp_path, bare_index, requirement):
     bare_index.publish(
@@ -96,6 +99,7 @@ def test_an_install_that_would_break_another_package_is_refused(tmp_path, bare_i
     assert snapshot(env) == before
 
 
+@pytest.mark.slow
 def test_a_package_that_no_index_has_is_left_alone(tmp_path, index, serve):
     private = serve()
     private.publish(make_wheel("setuptools", "60.0+local"), make_wheel("broken", "1.0", ["absent"]))
@@ -122,6 +126,7 @@ def test_swapping_cpu_and_gpu_leaves_exactly_one(tmp_path, index):
     assert [path.name for path in paddle.glob("only_in_*")] == ["only_in_cpu.py"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["both installed", "a file missing"])
 def test_a_damaged_paddle_of_the_right_version_is_replaced(tmp_path, index, damage):
     index.publish(paddle_wheel("2.6.2", "11.8"))
@@ -135,6 +140,7 @@ def test_a_damaged_paddle_of_the_right_version_is_replaced(tmp_path, index, dama
     assert [name for name in packages_in(env) if "paddle" in name] == ["paddlepaddle"]
 
 
+@pytest.mark.slow
 def test_a_toolkit_in_the_environment_keeps_its_paddle(tmp_path, index):
     index.publish(make_wheel("paddleocr", "3.1.0"), paddle_wheel("2.6.2"))
     env = make_venv(tmp_path / "env", index, "paddleocr")
@@ -142,6 +148,7 @@ def test_a_toolkit_in_the_environment_keeps_its_paddle(tmp_path, index):
     assert install(env, index, "--paddle", "2.6.2").summary == (3, "blocked", "toolkit-version-mismatch")
 
 
+@pytest.mark.slow
 def test_a_gpu_plan_that_runs_on_the_cpu_fails_and_keeps_the_install(tmp_path, index):
     index.publish(paddle_wheel("3.3.1", "12.6", [86]))
     profile = saved(tmp_path, "linux", RTX_3060)
@@ -164,6 +171,7 @@ def test_toolkits_are_paired_and_imported_without_the_network(tmp_path, index):
     assert "/home" not in [path for path, _headers in index.requests]
 
 
+@pytest.mark.slow
 def test_a_start_up_mend_belongs_to_paddle_and_leaves_with_it(tmp_path, index):
     index.publish(paddle_wheel("2.6.2"))
     env = tmp_path / "env"
@@ -174,6 +182,7 @@ def test_a_start_up_mend_belongs_to_paddle_and_leaves_with_it(tmp_path, index):
     assert not list(site_packages(env).glob("paddle*.pth"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [("\n", VERIFIED), ("what\nN\n", (130, "cancelled", None)), ("", (2, "failed", "bad-input"))],
@@ -186,6 +195,7 @@ def test_without_yes_it_shows_the_review_and_asks(tmp_path, index, typed, expect
     assert (tmp_path / "env").exists() == (expected == VERIFIED)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar_and_the_verdict(tmp_path, index):
     ours, theirs = pty.openpty()
     options = install_options(tmp_path / "env", index)
@@ -201,6 +211,7 @@ def test_a_terminal_gets_a_progress_bar_and_the_verdict(tmp_path, index):
     assert f"source {tmp_path}/env/bin/activate" in shown.decode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_during_the_self_test_puts_everything_back(tmp_path, index, stop):
     index.publish(paddle_wheel("3.0.0"))
@@ -215,6 +226,7 @@ def test_stopping_during_the_self_test_puts_everything_back(tmp_path, index, sto
     assert snapshot(env) == before
 
 
+@pytest.mark.slow
 def test_the_next_run_finishes_an_install_that_was_killed_in_its_self_test(tmp_path, index):
     env = make_venv(tmp_path / "env", index, "setuptools")
     before = snapshot(env)
@@ -229,6 +241,7 @@ def test_the_next_run_finishes_an_install_that_was_killed_in_its_self_test(tmp_p
     assert snapshot(env) == before
 
 
+@pytest.mark.slow
 def test_the_index_comes_from_the_users_pip_settings_with_its_password(tmp_path, index, home):
     settings = tmp_path / "pip.ini"
     address = index.url.replace("://", "://zhang:s3cret@")
@@ -241,6 +254,7 @@ def test_the_index_comes_from_the_users_pip_settings_with_its_password(tmp_path,
     assert "s3cret" not in result.stdout + result.stderr + Path(result.json["log"]).read_text()
 
 
+@pytest.mark.slow
 def test_the_first_index_may_be_down_and_the_next_a_folder(tmp_path, numpy_wheel):
     folder = tmp_path / "本地 index"
     for wheel in (numpy_wheel, paddle_wheel(), make_wheel("setuptools", "75.0"), make_wheel("pip", "25.0")):

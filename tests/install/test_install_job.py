@@ -44,6 +44,7 @@ def test_the_plan_is_computed_once_unless_a_wheel_contradicts_it(asked, index, w
     assert plans_made(as_the_window_does) == plans
 
 
+@pytest.mark.slow
 def test_another_folder_name_asks_the_network_nothing(asked, index, tmp_path):
     job = InstallJob(machine())
     first, requests = job.propose(asked, Monitor()), len(index.requests)
@@ -53,6 +54,7 @@ def test_another_folder_name_asks_the_network_nothing(asked, index, tmp_path):
     assert len(index.requests) == requests > 0
 
 
+@pytest.mark.slow
 def test_a_wheel_that_does_not_fit_comes_back_as_a_proposal(asked, index):
     index.publish(paddle_wheel("3.3.1", "12.6", files={"paddle/libs/libphi.so": fat_binary([70] * 3)}))
     job = InstallJob(machine("linux", RTX_3060))
@@ -62,6 +64,7 @@ def test_a_wheel_that_does_not_fit_comes_back_as_a_proposal(asked, index):
     assert not asked.environment.exists()
 
 
+@pytest.mark.slow
 def test_a_cudnn_for_another_build_is_left_out_with_a_word(asked, tmp_path):
     cudnn = Cudnn(tmp_path, "8.9.7", "11", "linux-x86_64", ())
     proposal = InstallJob(machine()).propose(replace(asked, cudnn=cudnn), Monitor())

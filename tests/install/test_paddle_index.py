@@ -57,6 +57,7 @@ def test_the_wheel_comes_from_paddle_and_its_requirements_from_the_default_index
     assert "publishes no hash for paddlepaddle-gpu" in result.json["notices"][0]
 
 
+@pytest.mark.slow
 def test_variants_with_one_file_name_are_kept_apart_and_remembered(tmp_path, run, paddle_index):
     assert CU126.filename == CU118.filename
     paths = [paddle_index.publish_bare(CU126, "/cu126"), paddle_index.publish_bare(CU118, "/cu118")]
@@ -72,6 +73,7 @@ def test_variants_with_one_file_name_are_kept_apart_and_remembered(tmp_path, run
     assert paddle_index.whole_downloads() == paths
 
 
+@pytest.mark.slow
 def test_a_file_that_changed_since_the_first_download_is_refused(run, paddle_index, home):
     path = paddle_index.publish_bare(CU126, "/cu126")
     assert run().code == 0
@@ -81,6 +83,7 @@ def test_a_file_that_changed_since_the_first_download_is_refused(run, paddle_ind
     assert run(env="other").summary == (1, "failed", "corrupt-download")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [
@@ -96,6 +99,7 @@ def test_damage_is_found_without_a_published_hash(tmp_path, run, paddle_index, c
     assert not (tmp_path / "env").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "liar",
     [
@@ -116,6 +120,7 @@ def test_a_wheel_that_contradicts_the_catalog_is_passed_over_before_its_download
     assert "Paddle 3.3.1 for CUDA 12.6 was planned, but" in result.json["notices"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranges", [True, False])
 def test_architectures_that_only_the_binary_shows_are_read_before_any_change(tmp_path, run, paddle_index, ranges):
     library = {"paddle/libs/libphi.so": fat_binary([90]) * 20 + fat_binary([86])}
@@ -130,6 +135,7 @@ def test_architectures_that_only_the_binary_shows_are_read_before_any_change(tmp
     assert (result.summary, result.build) == (GPU_VERIFIED, ("3.3.1", "cu118"))
 
 
+@pytest.mark.slow
 def test_a_withdrawn_file_gives_way_to_the_next_candidate_only_within_the_users_choices(tmp_path, run, paddle_index):
     paddle_index.routes[paddle_index.publish_bare(CU126, "/cu126")] = 403
     paddle_index.publish_bare(paddle_wheel("3.2.2", "12.6", [86]), "/cu126")
@@ -139,6 +145,7 @@ def test_a_withdrawn_file_gives_way_to_the_next_candidate_only_within_the_users_
     assert run().build == ("3.2.2", "cu126")
 
 
+@pytest.mark.slow
 def test_a_listed_file_on_a_dead_host_is_taken_from_the_other(run, paddle_index, serve):
     down, up = serve(), serve()
     down.routes[paddle_index.publish_bare(CU126, "/cu126", down)] = 403
@@ -148,6 +155,7 @@ def test_a_listed_file_on_a_dead_host_is_taken_from_the_other(run, paddle_index,
     assert up.whole_downloads() == [path]
 
 
+@pytest.mark.slow
 def test_yes_never_accepts_the_cpu_in_place_of_the_gpu(tmp_path, run, index, paddle_index):
     result = run()
     assert result.summary == (3, "blocked", "version-not-on-index")
@@ -158,11 +166,13 @@ def test_yes_never_accepts_the_cpu_in_place_of_the_gpu(tmp_path, run, index, pad
     assert wizard("install", *options, typed="y\n").summary == (0, "ok", "cpu-verified")
 
 
+@pytest.mark.slow
 def test_an_index_that_is_down_is_not_taken_for_a_missing_file(run, paddle_index):
     paddle_index.missing = 502
     assert run().summary == (1, "failed", "network-error")
 
 
+@pytest.mark.slow
 def test_a_release_newer_than_the_catalog_is_judged_by_its_wheel(run, paddle_index):
     paddle_index.publish_bare(paddle_wheel("3.6.0", "12.9", [90]), "/cu129")
     paddle_index.publish_bare(paddle_wheel("3.6.0", "13.0", [75, 120]), "/cu130")
@@ -172,6 +182,7 @@ def test_a_release_newer_than_the_catalog_is_judged_by_its_wheel(run, paddle_ind
     assert run("--paddle", "3.6.0", "--device", "gpu", card=GTX_1080).code == 3
 
 
+@pytest.mark.slow
 def test_a_2x_build_is_found_by_its_suffix(tmp_path, run, paddle_index, bare_index):
     bare_index.publish(*empty_nvidia_wheels())
     for suffix, cuda in (("120", "12.0"), ("117", "11.7")):

@@ -150,7 +150,7 @@ def test_cancel_is_prompt_during_a_stall_and_keeps_what_came(source, get):
 
 @pytest.mark.parametrize("when", ["before the answer", "in the body"])
 def test_a_stall_is_noticed(source, get, monkeypatch, when):
-    monkeypatch.setattr(routes, "STALL_SECONDS", 0.3)
+    monkeypatch.setattr(routes, "STALL_SECONDS", 1.0)
     server = source()
 
     def stall(request):
@@ -341,7 +341,7 @@ def test_one_lying_mirror(source, get, liar, lie, at_once):
 
 @pytest.mark.parametrize("china", [False, True])
 def test_the_fastest_mirror_takes_over_from_a_slow_source(source, get, monkeypatch, china):
-    monkeypatch.setattr(downloader, "SLOW_SECONDS", 0.3)
+    monkeypatch.setattr(downloader, "SLOW_SECONDS", 1.0)
     first, slow, fast = source(rate=20_000), source(rate=10_000), source(rate=2_000_000)
 
     assert get(first, mirrors=[slow, fast], mirrors_at_once=china) == BIG.content

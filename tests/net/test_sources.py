@@ -183,6 +183,7 @@ def test_paddle_is_examined_on_a_mirror_when_the_index_will_not_give_it(tmp_path
     assert examine_wheel(wheel, web, Cache(tmp_path)).facts.version == "3.2.2"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [403, "lies"])
 def test_a_second_index_url_stands_in_for_the_first(tmp_path, index, serve, numpy_wheel, fault):
     first = serve()

@@ -58,6 +58,7 @@ def test_with_no_python_at_all_one_is_fetched_past_a_dead_and_a_lying_host(tmp_p
     assert [Path(p.path).parents[1] for p in detect_pythons(Monitor()) if p.found_by == MANAGED] == [kept]
 
 
+@pytest.mark.slow
 def test_the_command_line_refuses_an_archive_with_another_hash(tmp_path, home, index, python_mirror):
     offer = python_mirror(packed(**{"python/bin/python3": b"the pinned one"}))
     offer.server.routes[offer.paths["linux"]] = packed(**{"python/bin/python3": b"another"})

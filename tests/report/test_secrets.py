@@ -86,6 +86,7 @@ def command(capsys):
     return command
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", PLACES)
 def test_a_mistyped_password_is_found_nowhere(place, command, serve, tmp_path, home, monkeypatch):
     chance, refusing = random.Random(place), serve()
@@ -167,6 +168,7 @@ def test_a_token_in_a_query_is_not_shown(command, home, monkeypatch):
     assert not leaks(printed, *stored_in(home))
 
 
+@pytest.mark.slow
 def test_an_at_sign_in_a_folder_or_a_feed_is_no_password(tmp_path, index):
     index.routes |= {f"/feed@Local{path}": route for path, route in index.routes.items()}
     env = tmp_path / "me@corp" / "env"
@@ -212,6 +214,7 @@ def test_explain_shows_no_password_of_an_address_without_a_scheme(command, tmp_p
 
 @pytest.fixture
 def switcher():
+    pytest.importorskip("PySide6.QtWidgets", exc_type=ImportError)
     from PySide6.QtWidgets import QApplication
 
     from paddle_wizard.gui.source_switcher import SourceSwitcher

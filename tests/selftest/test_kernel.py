@@ -12,6 +12,7 @@ from tests.helpers.wheels import paddle_wheel
 from tests.helpers.wizard import install, wizard
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("package", "version", "targets"),
     [("nvidia-cuda-nvcc-cu11", "11.8.89", (35, 50, 61, 75, 86, 90)), ("nvidia-cuda-nvcc-cu12", "12.9.86", (50, 120))],
@@ -68,6 +69,7 @@ def test_a_broken_driver_stops_the_install_before_any_request(gpu_install, bare_
     assert kernel_check(gpu_install("--force", STANDIN_DRIVER="803")) == "warning"
 
 
+@pytest.mark.slow
 def test_an_unexpected_failure_neither_blocks_nor_fails_the_verdict(gpu_install):
     result = gpu_install(STANDIN_DRIVER="crash")
 

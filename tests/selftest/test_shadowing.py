@@ -50,6 +50,7 @@ def remark(result):
     return diagnosis
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "named"),
     [
@@ -69,6 +70,7 @@ def test_what_pythonpath_hides_fails_the_test(env, tmp_path, file, named):
     assert snapshot(folder) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["paddle.py", "numbers.py"])
 def test_a_script_in_the_working_folder_is_named_and_never_run(env, tmp_path, file):
     folder = folder_with(tmp_path / "work", {file: LEAVES_A_TRACE})
@@ -79,6 +81,7 @@ def test_a_script_in_the_working_folder_is_named_and_never_run(env, tmp_path, fi
     assert snapshot(folder) == before
 
 
+@pytest.mark.slow
 def test_the_wizard_itself_is_not_shadowed(env, tmp_path):
     work = folder_with(tmp_path / "work", {"random.py": LEAVES_A_TRACE})
     lib = folder_with(tmp_path / "lib", {"msgspec.py": BROKEN, "ctypes.py": BROKEN})
@@ -95,6 +98,7 @@ def test_the_report_does_not_call_a_shadowed_paddle_verified(env, tmp_path):
     assert "cpu-verified" not in report
 
 
+@pytest.mark.slow
 def test_harmless_neighbours_raise_no_alarm(env, tmp_path):
     files = {"paddle/notes.txt": "", "numpy/data.csv": "", "google/mine.py": "", "train.py": BROKEN, "time.py": BROKEN}
     folder = folder_with(tmp_path / "work", files)
@@ -103,12 +107,14 @@ def test_harmless_neighbours_raise_no_alarm(env, tmp_path):
     assert (result.summary, result.json["diagnoses"]) == ((0, "ok", "cpu-verified"), [])
 
 
+@pytest.mark.slow
 def test_another_copy_of_a_dependency_that_works_is_a_warning(env, tmp_path):
     folder = folder_with(tmp_path / "lib", {"google/protobuf/__init__.py": ""})
     result = wizard("test", "--env", env, "--json", env={"PYTHONPATH": folder})
     assert (result.summary, remark(result)["severity"]) == ((0, "ok", "cpu-verified"), "warning")
 
 
+@pytest.mark.slow
 def test_a_pythonpath_that_breaks_paddle_without_hiding_a_module_is_named(env, tmp_path):
     folder = folder_with(tmp_path / "lib", {"sitecustomize.py": "import sys; sys.modules['numpy'] = None"})
     result = wizard("test", "--env", env, "--json", env={"PYTHONPATH": folder})
@@ -116,6 +122,7 @@ def test_a_pythonpath_that_breaks_paddle_without_hiding_a_module_is_named(env, t
     assert str(folder) in remark(result)["why"]
 
 
+@pytest.mark.slow
 def test_a_pythonhome_that_suits_only_the_wizard_is_named(tmp_path, index):
     env = make_conda_like(tmp_path / "env")
     add_packages(env, index, "paddlepaddle")
@@ -124,6 +131,7 @@ def test_a_pythonhome_that_suits_only_the_wizard_is_named(tmp_path, index):
     assert "PYTHONHOME" in remark(result)["why"]
 
 
+@pytest.mark.slow
 def test_a_sound_install_says_that_this_shell_hides_it(tmp_path, index):
     folder = folder_with(tmp_path / "lib", {"numpy/__init__.py": BROKEN})
     before = snapshot(folder)
@@ -132,6 +140,7 @@ def test_a_sound_install_says_that_this_shell_hides_it(tmp_path, index):
     assert str(folder / "numpy") in remark(result)["why"]
 
 
+@pytest.mark.slow
 def test_every_command_names_a_paddle_in_the_user_site(tmp_path, index, user_site):
     env = make_conda_like(tmp_path / "env")
     unpack(user_site, paddle_wheel("3.1.0"))
@@ -142,6 +151,7 @@ def test_every_command_names_a_paddle_in_the_user_site(tmp_path, index, user_sit
         assert "PYTHONNOUSERSITE" in " ".join(remark(result)["fixes"])
 
 
+@pytest.mark.slow
 def test_no_repair_is_offered_for_a_broken_numpy_in_the_user_site(tmp_path, index, user_site):
     env = make_conda_like(tmp_path / "env")
     add_packages(env, index, "setuptools", "paddlepaddle")
@@ -150,6 +160,7 @@ def test_no_repair_is_offered_for_a_broken_numpy_in_the_user_site(tmp_path, inde
     assert (result.summary, result.json["repairable"]) == (SHADOWED, [])
 
 
+@pytest.mark.slow
 def test_a_paddle_that_is_only_in_the_user_site_gets_one_verdict(tmp_path, index, user_site):
     env = make_venv(tmp_path / "env", index, "setuptools", "numpy", options=["--system-site-packages"])
     unpack(user_site, paddle_wheel())

@@ -54,7 +54,7 @@ def decode_log(data: bytes) -> str:
         raise is_a_picture()
     if mime_type == "application/octet-stream":
         raise _not_a_log(_("It is not a text file."), _GIVE_TEXT)
-    if not mime_type.startswith("text/"):
+    if not mime_type.startswith("text/") or text.startswith("%PDF-"):
         raise _not_a_log(_("It is an archive or a document, not plain text."), _GIVE_TEXT)
     return text.replace("\ufeff", "").replace("\0", "")
 

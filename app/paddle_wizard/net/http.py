@@ -38,13 +38,13 @@ class Http:
     def __init__(self, monitor: Monitor, sources: Sources | None = None) -> None:
         """A password in an address of `sources` is sent with every request to that server, and to no other."""
         # Always by way of this one module: threads that import parts of requests side by side can deadlock.
-        from paddle_wizard.net.http_session import Session, login_in
+        from paddle_wizard.net.http_session import HttpSession, login_in
 
         self.monitor = monitor
         self.sources = sources or Sources()
         addresses = (*self.sources.indexes, self.sources.paddle_index, *self.sources.python_hosts)
         self._logins = {server(url): login_in(url) for url in addresses if url and urlsplit(url).username}
-        self._session = Session(self.sources.proxy)
+        self._session = HttpSession(self.sources.proxy)
 
     def close(self) -> None:
         self._session.close()

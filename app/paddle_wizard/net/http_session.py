@@ -22,7 +22,7 @@ def login_in(url: str) -> requests.auth.HTTPBasicAuth:
     return requests.auth.HTTPBasicAuth(unquote_to_bytes(parts.username or ""), unquote_to_bytes(parts.password or ""))
 
 
-class Session(requests.Session):
+class HttpSession(requests.Session):
     """Chooses the proxy for each request, also after a redirect."""
 
     def __init__(self, setting: str) -> None:

@@ -3,10 +3,8 @@
 import contextlib
 import errno
 import hashlib
-import itertools
 import json
 import os
-import re
 import shutil
 import stat
 import sys
@@ -24,10 +22,12 @@ _WINDOWS_LOCKED = (5, 32, 33)
 _JUNCTION = 0xA0000003
 # Unicode, and Windows' commonest code pages. The fewer there are, the better a few words tell them apart.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252"),
 )
 _ASCII = frozenset(range(128))
+# Colours and progress bars would make a log look binary.
+_WITHOUT_CONSOLE_CODES = bytes.maketrans(b"\a\b\v\f\x1b", b"     ")
 
 
 class Decoded(NamedTuple):
@@ -103,20 +103,12 @@ def decode(data: bytes) -> Decoded:
     """Text of unknown encoding. Never raises."""
     import chardet  # Slow to load, and most starts read no such text.
 
-    found = chardet.detect(_telling_part(data), include_encodings=_ENCODINGS, compat_names=False)
+    # The English of a whole log drowns its few other words, so chardet sees one line. UTF-16 cannot be split as bytes.
+    lines = [] if b"\0" in data else [line for line in data.splitlines() if not line.isascii()]
+    sample = max(lines, key=lambda line: len(set(line) - _ASCII), default=data).translate(_WITHOUT_CONSOLE_CODES)
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     text = data.decode(found["encoding"] or "utf-8", "replace")
     return Decoded(text.removeprefix("\ufeff"), found["mime_type"] or "")
-
-
-def _telling_part(data: bytes) -> bytes:
-    """What chardet is shown. Given all of a log, it is misled by the ASCII, by colours and by one stray byte."""
-    if b"\0" in data:
-        return data.replace(b"\x1b", b" ")  # UTF-16, or no text: it has no lines to choose from.
-    tails = (found[0] for found in itertools.islice(re.finditer(rb"[\x80-\xff].*", data), 10_000))
-    richest = max(tails, key=lambda tail: len(set(tail) - _ASCII), default=b"")
-    # The start is kept for the sake of a signature, such as PDF's or zip's.
-    start: bytes = re.findall(rb"^[ -~]*(?:\x03\x04)?", data[:8])[0]
-    return start + re.sub(rb"(?<=[ -~]{6})[ -~]+", b"", re.sub(rb"[\x01-\x1f]", b" ", richest))
 
 
 def new_folder(parent: Path) -> Path:

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import logging
 from pathlib import Path
 from typing import Literal
@@ -49,15 +48,10 @@ def remember(**changes: object) -> None:
 def _read() -> Settings | None:
     try:
         with _path().open("rb") as file:
-            data = file.read(MAX_BYTES)
-        try:
-            raw = json.loads(data)  # As the wizard wrote it. Every start reads this, and chardet is slow to load.
-        except UnicodeDecodeError:
-            raw = json.loads(decode(data).text)
-        settings = msgspec.convert(raw, Settings)
+            settings = msgspec.json.decode(decode(file.read(MAX_BYTES)).text, type=Settings)
     except OSError:
         return None
-    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+    except (msgspec.MsgspecError, UnicodeError) as error:
         log.warning("ignoring the settings: %s", error)
         return None
     return settings if settings.format <= SETTINGS_FORMAT else None
