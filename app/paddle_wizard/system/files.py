@@ -5,6 +5,7 @@ import errno
 import hashlib
 import json
 import os
+import re
 import shutil
 import stat
 import sys
@@ -103,8 +104,8 @@ def decode(data: bytes) -> Decoded:
     """Text of unknown encoding. Never raises."""
     import chardet  # Slow to load, and most starts read no such text.
 
-    # The English of a whole log drowns its few other words, so chardet sees one line. UTF-16 cannot be split as bytes.
-    lines = [] if b"\0" in data else [line for line in data.splitlines() if not line.isascii()]
+    # The English of a whole log drowns its few other words, so chardet sees those of one line. UTF-16 goes whole.
+    lines = [] if b"\0" in data else re.findall(rb"[\x80-\xff].*", data)
     sample = max(lines, key=lambda line: len(set(line) - _ASCII), default=data).translate(_WITHOUT_CONSOLE_CODES)
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     text = data.decode(found["encoding"] or "utf-8", "replace")
