@@ -43,8 +43,13 @@ class MarkView(QWidget):
         self.mark, self._size, self._joined = mark, size, joined
         self.setFixedWidth(size + 4)
         self.setMinimumHeight(size)
-        bind(self, self.setAccessibleName, mark.title)
-        bind(self, self.setToolTip, mark.title)
+        bind(self, lambda _title: self.set_mark(self.mark), mark.title)
+
+    def set_mark(self, mark: Mark) -> None:
+        self.mark = mark
+        self.setAccessibleName(str(mark.title))
+        self.setToolTip(str(mark.title))
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, mark = colours(), self.mark

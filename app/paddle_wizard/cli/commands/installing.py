@@ -53,10 +53,15 @@ def _install(options: Options, context: CommandContext) -> Reply:
 
 
 def _gui(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.system import background
     from paddle_wizard.system.window_support import why_no_window
 
     console = context.console
-    request, problem = _request(options), why_no_window(console.monitor)
+    trial = background.start(lambda: why_no_window(console.monitor))
+    # The engine is needed either way. Loading it while a child tries the display takes a sixth off the start.
+    import paddle_wizard.install.install_job  # noqa: F401
+
+    request, problem = _request(options), trial.result()
     if problem is None:
         return outcome_reply(context.open_window(request, context.log_file), context)
     diagnosis = problem.diagnosis

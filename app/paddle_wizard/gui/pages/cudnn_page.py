@@ -14,7 +14,7 @@ from paddle_wizard.explain.failures import outcome_of
 from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.pages.page import Page
 from paddle_wizard.gui.state import State
-from paddle_wizard.gui.step_list import StepList
+from paddle_wizard.gui.step_list import Activity
 from paddle_wizard.gui.tables import table
 from paddle_wizard.gui.widgets import Column, hint, label
 from paddle_wizard.model.cuda import Placed
@@ -33,7 +33,7 @@ class CudnnPage(Page):
         self._tried: set[tuple[Path, int]] = set()
         self._watch = QTimer(self, interval=LOOK_EVERY_MS)
         self._watch.timeout.connect(self._look_in_downloads)
-        self._steps, self._result, self._busy = Column(), Column(), StepList()
+        self._steps, self._result, self._busy = Column(), Column(), Activity()
         widgets.lay_out(self, self._steps, self._busy, self._result)
         state.worker.progressed.connect(self._busy.display)
 

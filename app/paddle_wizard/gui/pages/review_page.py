@@ -12,7 +12,7 @@ from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.choice_boxes import version_options
 from paddle_wizard.gui.pages.page import Page
 from paddle_wizard.gui.state import State
-from paddle_wizard.gui.step_list import StepList
+from paddle_wizard.gui.step_list import Activity
 from paddle_wizard.gui.tables import changes_table
 from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import Column, hint, label
@@ -40,7 +40,7 @@ class ReviewPage(Page):
         )
         folder_row = widgets.row(self.folder, widgets.button(_("Browse..."), self._browse))
         folder = Column(label(_("Folder"), bold=True), folder_row, hint(meaning), spacing=4)
-        self._busy, self._result = StepList(), Column(spacing=10)
+        self._busy, self._result = Activity(), Column(spacing=10)
         self._details, self._expert = Column(spacing=2), Column(spacing=2)
         self._sources, self._sources_place = sources, Column()
         self._sources_fold = widgets.folded(_("Mirrors and proxy"), self._sources_place)
