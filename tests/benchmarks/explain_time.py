@@ -2,7 +2,7 @@
 
     .venv/bin/python tests/benchmarks/explain_time.py
 
-The target is under 2 s for 10 MB. Time is linear if the last column, the extra time for 10 MB over
+The target is under 2 s for a real log of 10 MB. Time is linear if the last column, the extra time for 10 MB over
 that for 1 MB, is about 10 or less. On a busy computer, read the CPU time.
 """
 

@@ -2,6 +2,7 @@ import itertools
 import random
 
 from paddle_wizard.changes.steps import Step, run_steps
+from paddle_wizard.model.outcome import StageProgress
 from paddle_wizard.model.progress import Monitor, Progress
 from paddle_wizard.model.text import Message
 from tests.helpers.wizard import install
@@ -28,6 +29,19 @@ def test_the_bar_only_grows_and_the_estimate_is_steady_on_an_uneven_line():
     assert all(overall.seconds_left is None for at, overall in heard if at < 4)
     assert all(abs(overall.seconds_left - (305 - at)) < 60 for at, overall in heard if 30 < at < 300)
     assert len(list(itertools.groupby(str(overall.time_left) for at, overall in heard if at > 30))) < 12
+
+
+def test_a_slow_first_stage_of_the_self_test_does_not_lengthen_the_estimate():
+    now, heard = [0.0], []
+
+    def self_test(monitor):
+        for ended in range(16):
+            monitor.report(StageProgress(Message("b"), stages=(None,) * ended, planned=16))
+            now[0] += 10 if ended == 0 else 0.01
+
+    steps = [Step(Message("a"), Message("a"), 30, lambda monitor: None), Step(Message("b"), Message("b"), 9, self_test)]
+    run_steps(steps, Monitor(lambda progress: heard.append(progress.overall.seconds_left)), lambda: now[0])
+    assert max(heard[1:]) == 9
 
 
 def test_a_step_can_end_the_list():

@@ -53,7 +53,10 @@ class _Estimate:
         done, (current, *later) = self._weights[: self._place], self._weights[self._place :] or [0.0]
         # A step may also report small tasks of its own, such as checking a file.
         if current and progress.step == self._steps[self._place].activity and progress.fraction is not None:
-            self._measure(progress.fraction)
+            self._share = max(progress.fraction, self._share)
+            # Bytes arrive at some speed. The stages of a self-test do not: the import alone takes most of its time.
+            if progress.total is not None:
+                self._measure_speed()
         left = self._step_left
         # Only a download can take very much longer than its weight, so nothing is promised until it is measured.
         if left is None and current < 60 and progress.total is None and self._place > 0:
@@ -61,8 +64,8 @@ class _Estimate:
         fraction = (sum(done) + current * self._share) / sum(self._weights)
         return Overall(self._names, self._place, fraction, None if left is None else left + sum(later))
 
-    def _measure(self, share: float) -> None:
-        now, self._share = self._clock(), max(share, self._share)
+    def _measure_speed(self) -> None:
+        now = self._clock()
         began_at, first_share = self._first = self._first or (now, self._share)
         passed, self._heard_at = now - self._heard_at, now
         if now - began_at >= SETTLING_SECONDS and self._share > first_share:
