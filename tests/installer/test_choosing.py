@@ -57,7 +57,7 @@ def run(tmp_path, write):
         (["tests/part/test_part.py"], {"light", "slow", "real"}),
         (["tests/part/test_part.py::test_real"], {"real"}),
     ],
-    ids=str,
+    ids=lambda value: " ".join(sorted(value)),
 )
 def test_what_the_arguments_choose(run, arguments, chosen):
     assert set(re.findall(r"::test_([a-z]+)\S* PASSED", run(*arguments))) == chosen
