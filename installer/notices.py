@@ -25,6 +25,7 @@ def licence_text(version: str, contents_folder: str) -> str:
 
 def _licences() -> Iterator[tuple[str, str]]:
     yield "Paddle Wizard", _read(HERE.parent / "LICENSE")
+    yield "The font for drawn results", _read(HERE.parent / "resources/ocr/OFL.txt")
     for name in ("LGPL-3.0", "GPL-3.0"):
         yield f"Qt and Qt for Python: {name}", _read(HERE / f"licenses/{name}.txt")
     # The Python made by pack_python.py has a folder of them; others keep one file at the top or beside os.py.

@@ -22,7 +22,7 @@ from tests.helpers.server import Server
 from tests.helpers.wheels import Wheel, make_wheel, paddle_wheel
 from tests.helpers.wizard import Result
 
-pytest_plugins = ["tests.helpers.python_mirror"]
+pytest_plugins = ["tests.helpers.python_mirror", "tests.helpers.standin_ocr"]
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -69,6 +69,8 @@ def pytest_collection_modifyitems(config, items):
 def isolated(tmp_path_factory, monkeypatch):
     """A home of its own for each test, English, and no way to Paddle's hosts."""
     monkeypatch.setenv("PADDLE_WIZARD_HOME", str(tmp_path_factory.mktemp("home")))
+    for variable in ("PADDLE_PDX_CACHE_HOME", "PADDLE_OCR_BASE_DIR"):
+        monkeypatch.setenv(variable, str(tmp_path_factory.mktemp("models")))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
@@ -90,6 +92,11 @@ def isolated(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def home():
     return Path(os.environ["PADDLE_WIZARD_HOME"])
+
+
+@pytest.fixture
+def model_cache():
+    return Path(os.environ["PADDLE_PDX_CACHE_HOME"])
 
 
 @pytest.fixture

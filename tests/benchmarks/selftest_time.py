@@ -4,8 +4,8 @@ import statistics
 import sys
 from pathlib import Path
 
+from paddle_wizard.goals.goal_test import verify
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.selftest.verification import verify
 
 imports, rests = [], []
 for _round in range(7):

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 from paddle_wizard.gui.pages.page import MAIN_BUTTONS
 from paddle_wizard.gui.wizard import Wizard
 from paddle_wizard.install.install_request import Request
-from paddle_wizard.net.source_settings import make_sources
+from paddle_wizard.net.source_settings import make_sources, with_models
 from paddle_wizard.planning.choices import parse_choices
 
 
-def open_wizard(env, index=None, profile=None, **choices):
-    sources = make_sources([index] if index else [], None, no_mirrors=True)
+def open_wizard(env, index=None, profile=None, models=None, **choices):
+    sources = with_models(make_sources([index] if index else [], None, no_mirrors=True), models)
     window = Wizard(Request(env, parse_choices(**choices), sources, profile), env.parent / "wizard.log")
     window.show()
     window.activateWindow()

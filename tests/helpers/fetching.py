@@ -17,11 +17,14 @@ def built_in_hosts():
     """No test may contact one of these."""
     s = load_data("sources", Sources)
     urls = (s.paddle_index, s.paddle2_file_host, *s.paddle_file_hosts, *s.mirrors, *s.python_hosts)
+    urls += (s.hugging_face, s.modelscope, s.model_archive_host, s.paddleocr2_model_host)
     return {urlsplit(url).hostname for url in urls}
 
 
 def uses_no_built_in_host(arguments):
-    return "--no-mirrors" in arguments or {"--index-url", "--paddle-index", "--python-mirror"} <= set(arguments)
+    wants_models = "--goal" in arguments or any("paddleocr" in argument for argument in arguments)
+    replacing = {"--index-url", "--paddle-index", "--python-mirror", *(["--models"] if wants_models else [])}
+    return "--no-mirrors" in arguments or replacing <= set(arguments)
 
 
 def real_wheels(home, python, versions):

@@ -46,7 +46,7 @@ def require_no_outside_hosts(arguments):
         assert host in (None, "127.0.0.1"), f"{argument} is not on loopback"
     without_network = {"detect", "plan", "test", "inspect", "explain", "report", "undo", "environments", "cache"}
     if not {*without_network, "--help", "--version"} & set(arguments):
-        assert uses_no_built_in_host(arguments), "pass --no-mirrors, or all three source options on loopback"
+        assert uses_no_built_in_host(arguments), "pass --no-mirrors, or all source options on loopback"
 
 
 def start(*arguments, program=WIZARD, env=None, **options):

@@ -9,7 +9,11 @@ from paddle_wizard.model.resources import PACKAGE, resource
 from paddle_wizard.model.text import LANGUAGES
 
 # The keys under which the data files hold text for users.
-TEXT_KEYS = {"rules/*.toml": ("title", "why", "fixes", "text"), "faults.toml": ("message", "way_out")}
+TEXT_KEYS = {
+    "rules/*.toml": ("title", "why", "fixes", "text"),
+    "faults.toml": ("message", "way_out"),
+    "goals.toml": ("title", "about"),
+}
 
 
 def message_calls():

@@ -8,6 +8,7 @@ from paddle_wizard.bundles.bundle_format import Bundle, Manifest, open_bundle
 from paddle_wizard.model.advice import Fix, Task, as_fix, in_new_folder, install_with
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
+from paddle_wizard.model.goals import load_goals
 from paddle_wizard.model.machine import Interpreter, Machine
 from paddle_wizard.model.plan import Choices, Plan
 from paddle_wizard.model.text import Message, _
@@ -41,6 +42,7 @@ def choices_of(manifest: Manifest, choices: Choices) -> Choices:
         variant=held.variant,
         python=choices.python or manifest.python,
         extras=tuple(dict.fromkeys((*held.extras, *choices.extras))),
+        goal=choices.goal or (manifest.goal if manifest.goal in load_goals() else None),
     )
 
 

@@ -3,6 +3,7 @@
 manifest.json    what the bundle is for, and each file's size and SHA-256
 wheels/          Paddle and all that it needs
 python/          an archive of python-build-standalone
+models/          the models of the bundle's goal, each in its folder, and the font
 wizard/          the frozen program, if one made the bundle and it runs on the other computer
 
 Plain files only, none over 4 GiB, so that a FAT32 stick can hold it. A larger one lies in parts: name.001, ...
@@ -10,7 +11,6 @@ Plain files only, none over 4 GiB, so that a FAT32 stick can hold it. A larger o
 
 import contextlib
 import json
-import os
 import shutil
 from pathlib import Path
 from typing import Annotated, Literal
@@ -26,10 +26,11 @@ from paddle_wizard.model.python_builds import PythonBuild, Sha256
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.packages.cache import Cache
 from paddle_wizard.system import disk
-from paddle_wizard.system.files import decode
+from paddle_wizard.system.files import decode, find_in_any_case
 
 BUNDLE_FORMAT = 1
 MANIFEST = "manifest.json"
+MODELS, FONT = "models", "models/fonts/simfang.ttf"
 MAX_MANIFEST_BYTES = 1_000_000
 
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.+!-]{0,200}\.(whl|tar\.gz)\Z"
@@ -52,6 +53,12 @@ class BundledFile(msgspec.Struct, frozen=True):
         return [path] if self.parts == 1 else [f"{path}.{number + 1:03}" for number in range(self.parts)]
 
 
+class ModelFile(msgspec.Struct, frozen=True):
+    path: Annotated[str, msgspec.Meta(pattern=r"^models(/[A-Za-z0-9][A-Za-z0-9_.+-]{0,100}){2}\Z")]
+    size: int
+    sha256: Sha256
+
+
 class Manifest(msgspec.Struct, frozen=True):
     format: int
     platform: str
@@ -63,6 +70,8 @@ class Manifest(msgspec.Struct, frozen=True):
     python_build: PythonBuild | None
     files: tuple[BundledFile, ...]
     written: tuple[tuple[str, str], ...] | None = None  # the path and SHA-256 of all that the wizard put in the folder
+    goal: str | None = None  # its requirement is among `extras` too
+    models: tuple[ModelFile, ...] = ()
 
     @property
     def description(self) -> Message:
@@ -79,11 +88,19 @@ class Bundle(msgspec.Struct, frozen=True):
     folder: Path
     manifest: Manifest
 
+    @property
+    def font(self) -> Path | None:
+        return find_in_any_case(self.folder, FONT) if self.manifest.models else None
+
+    @property
+    def models(self) -> Path | None:
+        return self.font and self.font.parent.parent
+
 
 def open_bundle(path: Path) -> Bundle:
     """`path` is the bundle's folder or its manifest."""
     folder = path.parent if path.name.lower() == MANIFEST else path
-    found = _find(folder, MANIFEST)
+    found = find_in_any_case(folder, MANIFEST)
     if found is None:
         unpack = [_("If that is an archive of a bundle, unpack it first.")] if path.is_file() else []
         raise _not_a_bundle(path, _("It is not a folder that holds {name}.", name=MANIFEST), *unpack)
@@ -106,10 +123,11 @@ def open_bundle(path: Path) -> Bundle:
 
 def lend_to_cache(bundle: Bundle, cache: Cache, monitor: Monitor) -> list[VerifiedFile]:
     """Check every file, and let the cache find each where it lies. Names all that are missing or damaged."""
-    transfer = Transfer(monitor, _("Checking the bundle"), sum(entry.size for entry in bundle.manifest.files))
+    sizes = [entry.size for entry in bundle.manifest.files] + [entry.size for entry in bundle.manifest.models]
+    transfer = Transfer(monitor, _("Checking the bundle"), sum(sizes))
     files, missing, damaged = [], [], []
     for entry in bundle.manifest.files:
-        parts = {name: _find(bundle.folder, name) for name in entry.paths}
+        parts = {name: find_in_any_case(bundle.folder, name) for name in entry.paths}
         if absent := [name for name, path in parts.items() if path is None]:
             missing += absent
         elif file := _checked(entry, [path for path in parts.values() if path], cache, transfer):
@@ -117,6 +135,11 @@ def lend_to_cache(bundle: Bundle, cache: Cache, monitor: Monitor) -> list[Verifi
             files.append(file)
         else:
             damaged += entry.paths
+    for model_file in bundle.manifest.models:
+        if (path := find_in_any_case(bundle.folder, model_file.path)) is None:
+            missing.append(model_file.path)
+        elif not _has_hash(path, model_file.sha256, cache, transfer):
+            damaged.append(model_file.path)
     if missing or damaged:
         lists = [
             *([_("Missing: {files}.", files=", ".join(missing))] if missing else []),
@@ -142,11 +165,15 @@ def _checked(entry: BundledFile, parts: list[Path], cache: Cache, transfer: Tran
         path = cache.place_for(wheel, entry.sha256)
         if not cache.lookup(wheel, Monitor()):
             _join(parts, path, cache)
+    sound = _has_hash(path, entry.sha256, cache, transfer)
+    return VerifiedFile(wheel, path, entry.sha256, entry.verification) if sound else None
+
+
+def _has_hash(path: Path, sha256: str, cache: Cache, transfer: Transfer) -> bool:
     # A worn stick answers with a read error.
     with contextlib.suppress(OSError):
-        if cache.hash_of(path, transfer) == entry.sha256:
-            return VerifiedFile(wheel, path, entry.sha256, entry.verification)
-    return None
+        return cache.hash_of(path, transfer) == sha256
+    return False
 
 
 def _join(parts: list[Path], target: Path, cache: Cache) -> None:
@@ -158,16 +185,6 @@ def _join(parts: list[Path], target: Path, cache: Cache) -> None:
                     shutil.copyfileobj(file, joined, 1 << 20)
         target.parent.mkdir(parents=True, exist_ok=True)
         (scratch / "joined").replace(target)
-
-
-def _find(folder: Path, relative: str) -> Path | None:
-    """Whatever the letter case, which a stick or a disc may have changed."""
-    for name in relative.split("/"):
-        if not os.path.isdir(folder):  # noqa: PTH112
-            return None
-        matches = [entry for entry in folder.iterdir() if entry.name.lower() == name.lower()]
-        folder = folder / name if folder / name in matches or not matches else matches[0]
-    return folder if folder.is_file() else None
 
 
 def _not_a_bundle(path: Path, why: Message, *fixes: Message) -> BadInput:

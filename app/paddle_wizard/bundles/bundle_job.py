@@ -1,26 +1,32 @@
 """Makes an offline bundle, on any computer, for any other."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from paddle_wizard.bundles import bundle_writer
-from paddle_wizard.bundles.bundle_format import BUNDLE_FORMAT, Manifest
+from paddle_wizard.bundles.bundle_format import BUNDLE_FORMAT, FONT, MODELS, Manifest, ModelFile
+from paddle_wizard.bundles.how_to import instructions
 from paddle_wizard.changes.job import Job, Proposal, cpu_fallback
-from paddle_wizard.changes.session import Access, ChosenBuild
+from paddle_wizard.changes.session import Access, ChosenBuild, Session
 from paddle_wizard.changes.steps import Step, run_steps
 from paddle_wizard.changes.update import DOWNLOAD_BYTES_PER_SECOND
 from paddle_wizard.detect.host import this_platform
+from paddle_wizard.goals import drawing_files
+from paddle_wizard.goals.default_models import Model
+from paddle_wizard.goals.model_supply import GETTING_MODELS, ModelPlan, ModelSupply
 from paddle_wizard.model.advice import Fix
+from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.machine import Interpreter, Machine
 from paddle_wizard.model.outcome import Outcome, selected
 from paddle_wizard.model.packages import Artifact, VerifiedFile
 from paddle_wizard.model.plan import Choices, Plan, PythonChoice, Selection
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.python_builds import PythonBuild
+from paddle_wizard.model.resources import resource
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.model.versions import numbers
@@ -35,6 +41,7 @@ from paddle_wizard.pythons.python_query import with_python_identified
 from paddle_wizard.pythons.python_search import detect_pythons
 from paddle_wizard.system import disk
 from paddle_wizard.system.carried import portable_wizard
+from paddle_wizard.system.files import sha256_of
 from paddle_wizard.system.ownership import Fingerprints, replacement_notices
 
 _STICK_BYTES_PER_SECOND = 30e6
@@ -54,6 +61,7 @@ class BundleProposal(Proposal[BundleRequest], frozen=True, kw_only=True):
     chosen: ChosenBuild
     files: tuple[Artifact, ...]  # Paddle's is the first
     replaces: Fingerprints  # files of the user's, which the notices name
+    models: ModelPlan | None
 
     @property
     def plan(self) -> Plan:
@@ -81,6 +89,10 @@ class BundleProposal(Proposal[BundleRequest], frozen=True, kw_only=True):
 
 
 class BundleJob(Job[BundleRequest, BundleProposal]):
+    def __init__(self) -> None:
+        super().__init__()
+        self._model_supply = functools.lru_cache(1)(lambda session: ModelSupply(session.http, self.cache))
+
     def propose(self, request: BundleRequest, monitor: Monitor) -> BundleProposal:
         bundle_writer.require_room_for_bundle(request.output)
         machine, sources, choices = request.machine, request.sources, with_python_identified(request.choices, monitor)
@@ -109,11 +121,16 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
                 (), runner, chosen.wheel, (*selection.requirements, "pip"), (), target(selection)
             )
             to_fetch = sum(self.cache.still_to_fetch(file) for file in files if not self.cache.lookup(file, monitor))
+            models = self._plan_models(session, files, choices)
         on_stick = bundle_writer.room_needed(request.output, {file.filename: file.size or 0 for file in files})
-        disk.require_space([(request.output, on_stick), (self.cache.root, to_fetch)])
+        for_models = (
+            [(request.output, models.size), (self.cache.root, models.size + models.download_bytes)] if models else []
+        )
+        disk.require_space([(request.output, on_stick), (self.cache.root, to_fetch), *for_models])
 
         replaces = self._files_in_the_way(request.output)
         notices = [*chosen.notices, *replacement_notices(request.output, replaces)]
+        notices += replace(models, cache=request.output / MODELS).notices if models else ()
         if selection.python.download is None:
             version = selection.python.series
             notices.append(
@@ -127,15 +144,25 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
             chosen=chosen,
             files=files,
             replaces=replaces,
+            models=models,
         )
 
     def _carry_out(self, proposal: BundleProposal, monitor: Monitor) -> Outcome | None:
         request, selection, files = proposal.request, selected(proposal.plan), list[VerifiedFile]()
+        models, notices, trouble = dict[str, Path](), list(proposal.notices), list[Diagnosis]()
 
         def download(monitor: Monitor) -> None:
             files.extend(fetch(proposal.files, request.sources, self.cache, monitor))
             if proposal.python:
                 files.append(python_supply.fetch_archive(proposal.python, request.sources, self.cache, monitor))
+
+        def get_models(monitor: Monitor) -> None:
+            assert self._session is not None and proposal.models is not None
+            self._session.http.monitor = monitor
+            obtained = self._model_supply(self._session).obtain(proposal.models, lambda wanted: wanted.folder, monitor)
+            notices.extend(obtained.notices)
+            trouble.extend(obtained.trouble)
+            models.update(_model_files(obtained.drafts))
 
         def check_fit(monitor: Monitor) -> bool:
             assert self._session is not None  # The proposal came from it.
@@ -147,11 +174,20 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
         # It takes a minute, but on the other computer it would be too late to choose again.
         if selection.build.is_gpu and selection.evidence != "measured":
             steps.append(Step(_("Check the GPU code"), _("Reading which GPUs the build has code for"), 50, check_fit))
-        write = functools.partial(_write, proposal, files)
+        if proposal.models:
+            seconds = 1 + proposal.models.download_bytes / DOWNLOAD_BYTES_PER_SECOND
+            steps.append(Step(_("Get the models and the font"), GETTING_MODELS, seconds, get_models))
+        write = functools.partial(_write, proposal, files, models)
         steps.append(Step(_("Write the bundle"), _("Writing the bundle"), 1 + size / _STICK_BYTES_PER_SECOND, write))
         with self.cache.in_use():
             done = run_steps(steps, monitor)
-        return Outcome("ok", 0, plan=proposal.plan, files=tuple(files), notices=proposal.notices) if done else None
+        outcome = Outcome("ok", 0, tuple(trouble), plan=proposal.plan, files=tuple(files), notices=tuple(notices))
+        return outcome if done else None
+
+    def _plan_models(self, session: Session, files: Sequence[Artifact], choices: Choices) -> ModelPlan | None:
+        supply = self._model_supply(session)
+        needs = [n for n in supply.needs_after(files, {}) if not n.goal.must_be_chosen or n.goal.id == choices.goal]
+        return supply.plan(needs, self.scratch()) if needs else None
 
     def _environment_of(self, request: BundleRequest) -> None:
         return None
@@ -167,7 +203,17 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
         )
 
 
-def _write(proposal: BundleProposal, files: Sequence[VerifiedFile], monitor: Monitor) -> None:
+def _model_files(drafts: Mapping[Model, Path]) -> dict[str, Path]:
+    """By their paths in the bundle."""
+    files = {
+        f"{MODELS}/{m.name}/{path.name}": path for m, draft in drafts.items() for path in draft.glob("inference.*")
+    }
+    return files and {**files, FONT: resource(drawing_files.FONT)}
+
+
+def _write(
+    proposal: BundleProposal, files: Sequence[VerifiedFile], models: Mapping[str, Path], monitor: Monitor
+) -> None:
     request, selection = proposal.request, selected(proposal.plan)
     manifest = Manifest(
         format=BUNDLE_FORMAT,
@@ -176,9 +222,12 @@ def _write(proposal: BundleProposal, files: Sequence[VerifiedFile], monitor: Mon
         variant=selection.build.variant,
         edition=selection.build.edition,
         python=selection.python.series,
-        extras=request.choices.extras,
+        extras=request.choices.requirements,
         python_build=proposal.python,
         files=tuple(map(bundle_writer.entry_for, files)),
+        goal=request.choices.goal,
+        models=tuple(ModelFile(name, path.stat().st_size, sha256_of(path)) for name, path in models.items()),
     )
     wizard = portable_wizard() if manifest.platform == this_platform() else []
-    bundle_writer.write_bundle(request.output, manifest, files, wizard, proposal.replaces, monitor)
+    how_to = instructions(manifest, selection, proposal.chosen.context, with_wizard=bool(wizard))
+    bundle_writer.write_bundle(request.output, manifest, files, models, how_to, wizard, proposal.replaces, monitor)

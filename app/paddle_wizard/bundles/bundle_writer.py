@@ -4,13 +4,14 @@ import contextlib
 import math
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from paddle_wizard.bundles.bundle_format import BUNDLE_FORMAT, MANIFEST, BundledFile, Manifest, open_bundle
+from paddle_wizard.bundles.bundle_format import BUNDLE_FORMAT, MANIFEST, MODELS, BundledFile, Manifest, open_bundle
+from paddle_wizard.bundles.how_to import COMMAND, WIZARD_FOLDER
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, Blocked
 from paddle_wizard.model.packages import VerifiedFile
@@ -39,8 +40,6 @@ from paddle_wizard.system.ownership import (
 MAX_FILE_BYTES = 2**32 - 1
 # Written first, so it also marks a bundle that was interrupted.
 INSTRUCTIONS = "HOW-TO-INSTALL.txt"
-WIZARD_FOLDER = "wizard"
-_COMMAND = "    paddle-wizard install --bundle THIS_FOLDER --env NEW_FOLDER"
 # What systems put on an empty stick, besides hidden entries.
 _CLUTTER = ("system volume information", "$recycle.bin", "lost+found", "desktop.ini", "thumbs.db")
 
@@ -57,7 +56,7 @@ def require_room_for_bundle(folder: Path) -> None:
     if why:
         title = _("The bundle will not be written to {path}.", path=folder)
         raise Blocked(Cause.BAD_INPUT, title, why, _("Choose a new folder, for example one inside it."))
-    require_no_links(folder, [f"{part}/file" for part in ("wheels", "python", WIZARD_FOLDER)])
+    require_no_links(folder, [f"{part}/file" for part in ("wheels", "python", MODELS, WIZARD_FOLDER)])
     disk.require_writable(folder)
 
 
@@ -69,7 +68,7 @@ def _earlier(folder: Path) -> Manifest | None:
 
 def _is_interrupted_bundle(folder: Path) -> bool:
     with contextlib.suppress(OSError):
-        is_ours = (folder / INSTRUCTIONS).read_bytes().endswith(f"{_COMMAND}\r\n".encode())
+        is_ours = (folder / INSTRUCTIONS).read_bytes().endswith(f"{COMMAND}\r\n".encode())
         return is_ours and not os.path.lexists(folder / MANIFEST)
     return False
 
@@ -105,17 +104,20 @@ def write_bundle(
     folder: Path,
     manifest: Manifest,
     files: Sequence[VerifiedFile],
+    models: Mapping[str, Path],
+    instructions: bytes,
     wizard: Sequence[Path],
     agreed: Fingerprints,
     monitor: Monitor,
 ) -> None:
-    """`wizard` is the files and folders of a program that runs on the other computer, if there is one."""
+    """`models` is by path in the bundle. `wizard` is the files and folders of a program for the other computer."""
     require_room_for_bundle(folder)
     own = _own_files(folder)
     program = dict(_program_files(wizard)) if wizard and wizard[0].parent != folder / WIZARD_FOLDER else {}
     coming = {(name, sha256_of(source)) for name, source in program.items()}
     coming |= {(entry.paths[0], entry.sha256) for entry in manifest.files if entry.parts == 1}
-    names = [*program, *(path for entry in manifest.files for path in entry.paths)]
+    coming |= {(entry.path, entry.sha256) for entry in manifest.models}
+    names = [*program, *models, *(path for entry in manifest.files for path in entry.paths)]
     require_no_links(folder, names)
     if in_the_way := foreign(folder, (name for name in names if os.path.lexists(folder / name)), own | coming | agreed):
         raise Unreviewed(folder, in_the_way)
@@ -123,9 +125,12 @@ def write_bundle(
 
     # Instructions that the user has added to stay as they are.
     if not foreign(folder, files_under(folder, INSTRUCTIONS), own):
-        write_atomically(folder / INSTRUCTIONS, _instructions(manifest, with_wizard=bool(wizard)))
+        write_atomically(folder / INSTRUCTIONS, instructions)
         coming |= fingerprints_of(folder, [INSTRUCTIONS])
-    transfer = Transfer(monitor, _("Writing the bundle"), sum(entry.size for entry in manifest.files))
+    sizes = [entry.size for entry in manifest.files] + [entry.size for entry in manifest.models]
+    transfer = Transfer(monitor, _("Writing the bundle"), sum(sizes))
+    for name, source in models.items():
+        _copy_part(source, 0, folder / name, transfer)
     for entry, file in zip(manifest.files, files, strict=True):
         for number, path in enumerate(entry.paths):
             _copy_part(file.path, number * MAX_FILE_BYTES, folder / path, transfer)
@@ -150,7 +155,7 @@ def _program_files(parts: Iterable[Path], folder: str = WIZARD_FOLDER) -> Iterat
 
 
 def _copy_part(source: Path, start: int, target: Path, transfer: Transfer) -> None:
-    target.parent.mkdir(exist_ok=True)
+    target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name("copying.tmp")
     try:
         with source.open("rb") as original, draft.open("wb") as copy:
@@ -173,19 +178,3 @@ def _copy_plainly(source: Path, target: Path) -> None:
     shutil.copyfile(source, target)
     with contextlib.suppress(OSError):
         shutil.copymode(source, target)
-
-
-def _instructions(manifest: Manifest, *, with_wizard: bool) -> bytes:
-    lines = [
-        manifest.description,
-        "",
-        _("Take this whole folder to the computer that has no network."),
-        _("Paddle Wizard is in the folder {name}.", name=WIZARD_FOLDER)
-        if with_wizard
-        else _("Take Paddle Wizard for that computer's system too."),
-        _("Start Paddle Wizard there and choose this folder as its offline bundle. Or, in a terminal:"),
-        "",
-        _COMMAND,
-    ]
-    # As Notepad on any Windows reads it.
-    return "".join(f"{line}\r\n" for line in lines).encode("utf-8-sig")

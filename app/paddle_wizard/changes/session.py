@@ -49,7 +49,8 @@ class Session:
             scratch = closing.enter_context(cache.scratch())
             if access.local_files:
                 # As an index, so that an offline install takes the same path as any other.
-                self.sources = Sources((write_index(access.local_files, scratch / "index", hashes=True),), offline=True)
+                index, own = write_index(access.local_files, scratch / "index", hashes=True), access.sources
+                self.sources = Sources((index,), offline=True, models=own.models, no_models=own.no_models)
             self.http = closing.enter_context(contextlib.closing(Http(monitor, self.sources)))
             self._resolver = Resolver(self.http, self.sources.indexes, scratch, own_packages=access.own_packages)
             self.close = closing.pop_all().close
@@ -114,5 +115,8 @@ def _fallback_notices(first: Selection, plan: Plan) -> Iterator[Message]:
             final=final.build.label,
             why=next((r.why for r in rejected), ""),
         )
+    for planned, taken in zip(first.toolkits, final.toolkits, strict=False):
+        if planned != taken:
+            yield _("So {taken} is installed in place of {planned}. Their code differs.", taken=taken, planned=planned)
     if final.build.variant != final.listed.variant:
         yield _("The file offered as {build} is really {actual}.", build=final.listed.label, actual=final.build.label)

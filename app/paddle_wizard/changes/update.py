@@ -50,10 +50,12 @@ class Resolution(Struct, frozen=True):
     def notices(self) -> tuple[Message, ...]:
         return replacement_notices(self.environment.path, self.replaces)
 
-    @property
-    def summary(self) -> Message:
-        download, room = format_size(self.download_bytes), format_size(self.disk_bytes)
-        if not self.to_download:
+    def summary_with(self, more_to_download: int, more_on_disk: int) -> Message:
+        download, room = (
+            format_size(self.download_bytes + more_to_download),
+            format_size(self.disk_bytes + more_on_disk),
+        )
+        if not (self.to_download or more_to_download):
             return _("Nothing needs downloading. Disk space: about {disk}.", disk=room)
         return _("To download: {download}. Disk space: about {disk}.", download=download, disk=room)
 

@@ -22,6 +22,7 @@ _COMMANDS: dict[Task, tuple[str, dict[str, Any]]] = {
     Task.INSTALL: ("install", {}),
     Task.CHECK: ("doctor", {}),
     Task.REPAIR: ("doctor", {"fix": True}),
+    Task.GET_MODELS: ("doctor", {"fix": True, "no_models": False}),
     Task.TEST: ("test", {}),
     Task.PLACE_CUDNN: ("cudnn", {}),
     Task.UNDO: ("undo", {}),
@@ -30,7 +31,7 @@ _COMMANDS: dict[Task, tuple[str, dict[str, Any]]] = {
     Task.PROFILE: ("detect", {"json": True}),
     Task.BUNDLE: ("bundle", {"output": "paddle-bundle"}),
 }
-_ON_AN_ENVIRONMENT = (Task.CHECK, Task.REPAIR, Task.TEST, Task.PLACE_CUDNN, Task.UNDO)
+_ON_AN_ENVIRONMENT = (Task.CHECK, Task.REPAIR, Task.GET_MODELS, Task.TEST, Task.PLACE_CUDNN, Task.UNDO)
 _UNKNOWN_FOLDER = "FOLDER"
 
 
@@ -70,6 +71,7 @@ class Advisor:
             if self._choices:  # This run's own command once more, with other choices.
                 command, values = self._given["command"].replace("gui", command), {**self._given, "json": False}
             values |= asdict((self._choices or Choices()).changed(**action.choices))
+            values |= {"no_models": False} if "goal" in action.choices else {}
         elif action.task in _ON_AN_ENVIRONMENT:
             environment = environment or _UNKNOWN_FOLDER
         elif environment and not Path(environment).exists():

@@ -18,7 +18,7 @@ from paddle_wizard.system.terminal import wizard_command
 Options = argparse.Namespace
 
 # Only these ever see a password. Whatever reads them shows them through `without_credentials`.
-_ADDRESSES = ("index_url", "paddle_index", "python_mirror", "proxy", "wheel")
+_ADDRESSES = ("index_url", "paddle_index", "python_mirror", "proxy", "models", "wheel")
 
 # argparse's own words. It passes them through a function named _, but ships no translations.
 _ARGPARSE_TEXT = {

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from paddle_wizard.cli.advisor import Advisor
 from paddle_wizard.model.errors import Diagnosis
+from paddle_wizard.model.goals import GoalResult
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.packages import Change, WheelFacts
 from paddle_wizard.model.plan import Check, Plan
@@ -43,6 +44,7 @@ def outcome_json(outcome: Outcome, log_file: Path | None) -> Json:
         "python": environment and environment.python,
         **(_plan_json(outcome.plan) if outcome.plan else {"build": None}),
         "selftest": None,
+        "goals": [_goal_json(goal) for goal in selftest.goals] if selftest else [],
         "diagnoses": outcome.diagnoses,
         "notices": outcome.notices,
         "libraries": outcome.libraries,
@@ -78,6 +80,19 @@ def with_notices(answer: object, notices: Sequence[Message]) -> object:
 def wheel_json(facts: WheelFacts) -> Json:
     keys = ("package", "version", "cuda", "cudnn", "architectures", "requires")
     return {key: getattr(facts, key) for key in keys}
+
+
+def _goal_json(goal: GoalResult) -> Json:
+    reading = {"text": goal.reading.lines, "picture": goal.reading.drawn} if goal.reading else {}
+    return {
+        "id": goal.goal.id,
+        "status": goal.status,
+        "device": goal.device,
+        "seconds": goal.seconds and round(goal.seconds, 3),
+        "cpu_seconds": goal.cpu_seconds and round(goal.cpu_seconds, 3),
+        "why": goal.why,
+        **reading,
+    }
 
 
 def _plan_json(plan: Plan) -> Json:

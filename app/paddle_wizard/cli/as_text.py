@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from paddle_wizard.model.advice import Fix, Task
 from paddle_wizard.model.errors import BadInput, Diagnosis
+from paddle_wizard.model.goals import GoalResult
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.packages import Change, WheelFacts
@@ -48,7 +49,7 @@ def review_lines(proposal: "InstallProposal") -> Lines:
     yield from machine_lines(proposal.chosen.context.machine, details=False)
     yield ""
     yield from plan_lines(proposal.plan, rejections=False)
-    yield from (line for notice in proposal.notices for line in ("", notice))
+    yield from (line for notice in proposal.review_notices for line in ("", notice))
     yield ""
     yield f"{proposal.resolution.environment.description} {proposal.resolution.environment.path}"
     yield from change_lines(proposal.resolution.changes)
@@ -85,6 +86,8 @@ def outcome_lines(outcome: Outcome, log_file: Path | None) -> Lines:
         yield _("Python: {path}", path=environment.python)
         for shell, command in activation_commands(environment).items():
             yield _("To activate it ({shell}): {command}", shell=shell, command=command)
+        for goal in selftest.goals:
+            yield from ("", *goal_lines(goal), *_example_lines(goal))
     for diagnosis in outcome.diagnoses:
         yield ""
         yield from diagnosis_lines(diagnosis)
@@ -92,6 +95,24 @@ def outcome_lines(outcome: Outcome, log_file: Path | None) -> Lines:
         yield _("Log file: {path}", path=log_file)
     if outcome.status == "failed" and outcome.exit_code != BadInput.exit_code:
         yield ASK_FOR_HELP
+
+
+def goal_lines(goal: GoalResult) -> Lines:
+    yield f"{goal.headline} ({goal.status})"
+    yield goal.comment
+    if reading := goal.reading:
+        yield _("The text in your picture:") if reading.lines else _("No text was found in your picture.")
+        yield from (f"  {line}" for line in reading.lines)
+        yield _("With a box around each line: {path}", path=reading.drawn)
+
+
+def _example_lines(goal: GoalResult) -> Lines:
+    from paddle_wizard.goals.first_example import first_example
+
+    if example := first_example(goal):
+        yield _("Once it is activated, try: {command}", command=example.command)
+        yield _("Or, as a script:")
+        yield from ("", *example.script.splitlines())
 
 
 def diagnosis_lines(diagnosis: Diagnosis) -> Lines:

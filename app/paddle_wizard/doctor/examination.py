@@ -17,7 +17,11 @@ from paddle_wizard.environments.inspection import environment_folder, inspect_en
 from paddle_wizard.environments.moved import diagnose_move
 from paddle_wizard.environments.recovery import recover
 from paddle_wizard.explain.failures import outcome_of
-from paddle_wizard.install.startup_file import STARTUP_FILE
+from paddle_wizard.goals.default_models import installed_releases, needs_of
+from paddle_wizard.goals.model_checks import ABOUT_MODELS
+from paddle_wizard.goals.proof import prove_goals, reader_for, toolkit_modules
+from paddle_wizard.install.startup_file import has_startup_line
+from paddle_wizard.model.advice import Task, as_fix
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, Blocked, Cancelled, Diagnosis
 from paddle_wizard.model.machine import Machine
@@ -25,7 +29,7 @@ from paddle_wizard.model.outcome import Outcome, SelfTest
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import Message, _
-from paddle_wizard.selftest.suite import STAGE_SECONDS, run_selftest
+from paddle_wizard.selftest.suite import run_selftest
 from paddle_wizard.selftest.verification import selftest_outcome
 
 log = logging.getLogger(__name__)
@@ -71,7 +75,7 @@ class Examination(Struct, frozen=True):
 def examine(
     path: Path, machine: Machine, monitor: Monitor, seconds: float | None = None, tested: SelfTest | None = None
 ) -> Examination:
-    """`tested` is a self-test that has just run, without the toolkits."""
+    """`tested` is a self-test that has just run."""
     path = environment_folder(path)
     monitor.step(_("Looking at the folder"))
     recover(path, monitor)
@@ -97,14 +101,18 @@ def examine(
         lambda: package_checks.check_requirements(context, fit.pins),
         lambda: _check_startup_file(context, fit),
         lambda: package_checks.check_torch(context),
-        lambda: system_checks.check_model_cache(machine),
+        # PaddleOCR's own folder is judged with its goal.
+        lambda: () if needs_of(installed_releases(environment)) else system_checks.check_model_cache(machine),
     ]
     findings = [finding for check in checks for finding in _guarded(check)]
 
-    modules = list(dict.fromkeys(row.module for _package, row in context.toolkits))
     # An install only warns of shadows, which are errors here.
-    if tested is None or modules or tested.shadows:
-        tested = run_selftest(environment, "auto", monitor, modules=modules, seconds=seconds or STAGE_SECONDS)
+    if tested is None or tested.shadows:
+        modules = list(toolkit_modules(environment).values())
+        with reader_for(environment, monitor, seconds) as reader:
+            tested = prove_goals(
+                run_selftest(environment, "auto", monitor, modules=modules, seconds=reader.seconds), reader
+            )
     findings = _with_selftest(findings, selftest_outcome(environment, tested).diagnoses, tested)
     if not any(finding.diagnosis.cause == Cause.CUDNN_MISSING for finding in findings):
         findings += _guarded(partial(_check_cudnn_unloaded, context, tested))
@@ -138,7 +146,7 @@ def _failed_check(error: Exception) -> Finding:
 
 def _check_startup_file(context: DoctorContext, fit: BuildVerdict) -> Iterator[Finding]:
     for fault in fit.mendable:
-        if not (context.paddles[0].metadata.parent / STARTUP_FILE).is_file():
+        if not has_startup_line(context.paddles[0], fault.startup or ""):
             title = _("This release has a known fault that the wizard can prevent.")
             yield repairable(fault.cause, title, Message(fault.message)).with_severity("warning")
 
@@ -164,12 +172,19 @@ def _with_selftest(findings: list[Finding], diagnoses: Iterable[Diagnosis], self
     for diagnosis in diagnoses:
         same = [finding for finding in findings if finding.diagnosis.cause == diagnosis.cause]
         if not same:
-            findings = [*findings, Finding(diagnosis, diagnosis.cause in _MENDED_BY_INSTALLING)]
+            findings = [*findings, Finding(diagnosis, _is_mended_by_installing(diagnosis, selftest))]
         elif diagnosis.severity == "error":
             confirmed = replace(same[0].diagnosis, evidence=same[0].diagnosis.evidence or diagnosis.evidence)
             raised = replace(same[0], diagnosis=confirmed).with_severity("error")
             findings = [raised if finding is same[0] else finding for finding in findings]
     return findings
+
+
+def _is_mended_by_installing(diagnosis: Diagnosis, selftest: SelfTest) -> bool:
+    of_a_goal = any(diagnosis in goal.diagnoses for goal in selftest.goals)
+    tasks = {fix.action.task for fix in map(as_fix, diagnosis.fixes) if fix.action}
+    about_models = of_a_goal and diagnosis.cause in ABOUT_MODELS and bool(tasks & {Task.REPAIR, Task.GET_MODELS})
+    return about_models or diagnosis.cause in _MENDED_BY_INSTALLING
 
 
 def _no_environment(path: Path) -> BadInput:

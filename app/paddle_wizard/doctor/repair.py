@@ -11,9 +11,11 @@ from paddle_wizard.doctor.examination import Examination, examine
 from paddle_wizard.doctor.findings import Finding
 from paddle_wizard.environments.journal import KEPT, readable_journal
 from paddle_wizard.explain.failures import outcome_of
+from paddle_wizard.goals.model_checks import ABOUT_MODELS, suspect_models
 from paddle_wizard.install.install_job import InstallJob
 from paddle_wizard.install.install_request import InstallProposal, Request
 from paddle_wizard.model.advice import Fix, in_new_folder
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import Outcome, PlanBlocked
 from paddle_wizard.model.plan import Choices
@@ -38,6 +40,9 @@ class RepairJob(InstallJob):
         findings = self.examination.repairable
         reinstall = tuple(name for finding in findings for name in finding.reinstall)
         extras = tuple(line for finding in findings for line in finding.requirements)
+        environment, selftest = self.examination.environment, self.examination.selftest
+        if environment and selftest and any(finding.diagnosis.cause in ABOUT_MODELS for finding in findings):
+            request = replace(request, models_again=suspect_models(environment, selftest))
         refusals: list[PlanBlocked] = []
         for choices in _repair_candidates(self.examination):
             asked = replace(request, choices=replace(choices, extras=extras), cudnn=None, reinstall=reinstall)
@@ -68,8 +73,12 @@ class RepairJob(InstallJob):
         unstoppable = Monitor(monitor.report)
         after = examine(before.path, before.machine, unstoppable, proposal.request.stage_seconds, installed.selftest)
         tried = {finding.diagnosis.cause for finding in before.repairable} - _faults_of_the_build(before)
+        # Models are shared, so a new folder would not help, while another source may.
+        tried -= ABOUT_MODELS
         findings = (_mark_unrepairable(f) if f.repairable and f.diagnosis.cause in tried else f for f in after.findings)
-        after = replace(after, findings=tuple(findings))
+        downloads = (Cause.NETWORK_ERROR, Cause.CORRUPT_DOWNLOAD, Cause.PERMISSION_DENIED, Cause.DISK_FULL)
+        trouble = (Finding(d) for d in installed.diagnoses if d.cause in downloads and d not in after.outcome.diagnoses)
+        after = replace(after, findings=(*findings, *trouble))
         left = {finding.diagnosis.cause for finding in after.findings}
         mended = tuple(finding.diagnosis for finding in before.findings if finding.diagnosis.cause not in left)
         self.result = RepairResult(after, mended, _changed_since(started, before.path))

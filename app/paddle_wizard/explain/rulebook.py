@@ -24,7 +24,9 @@ _ANY_BUILD = _("the build that the wizard picks for your computer")
 class RuleFix(Struct, frozen=True, forbid_unknown_fields=True):
     text: str
     action: Task | None = None
-    choices: dict[str, str] | None = None  # for an install; without them, it takes the build that suits the computer
+    choices: dict[str, str | tuple[str, ...]] | None = (
+        None  # for an install; without them, it takes the build that suits the computer
+    )
     new_folder: bool = False
     command: str = ""
     option: str = ""
@@ -66,8 +68,8 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
         fixes = []
         for fix in (RuleFix(fix) if isinstance(fix, str) else fix for fix in self.fixes):
             if text := sentence(fix.text):
-                choices = suited if fix.names_a_build else fix.choices or {}
-                action = fix.action and Action(fix.action, choices, new_folder=fix.new_folder)
+                choices: Mapping[str, object] = suited if fix.names_a_build else fix.choices or {}
+                action = fix.action and Action(fix.action, dict(choices), new_folder=fix.new_folder)
                 fixes.append(Fix(text, action, command=fix.command, option=fix.option))
         why = joined(filter(None, map(sentence, self.why)))
         diagnosis = Diagnosis(self.cause, Message(self.title), why, tuple(fixes), evidence)

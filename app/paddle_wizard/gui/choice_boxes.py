@@ -1,25 +1,27 @@
-"""The choices that the pages offer: device and toolkits on Check, versions on Review."""
+"""The choices that the pages offer: goal and device on Check, versions on Review."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QGridLayout, QWidget
 
 from paddle_wizard.gui import widgets
+from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import Column
 from paddle_wizard.model.machine import Gpu, Interpreter, Machine
 from paddle_wizard.model.plan import Choices, Device
 from paddle_wizard.model.text import Message, _
-from paddle_wizard.views.choice_lists import toolkit_boxes, versions
+from paddle_wizard.views.choice_lists import Offer, main_goal, main_goals, other_toolkits, versions, with_goals
 
 _FOR_ME = _("Choose for me")
+NAME_WIDTH = 205
 
 
 class ChoiceBoxes(Column):
     changed = Signal(object)  # the fields of Choices, by name
 
     def __init__(self, choices: Choices, gpus: Sequence[Gpu] = ()) -> None:
-        super().__init__()
+        super().__init__(spacing=6)
         self._devices: dict[tuple[Device, int | None], Message] = {("auto", None): _FOR_ME}
         if choices.device == "gpu":
             self._devices["gpu", choices.gpu] = _("GPU")
@@ -29,26 +31,54 @@ class ChoiceBoxes(Column):
         current = list(self._devices).index((choices.device, choices.gpu))
         self.device = widgets.choice(_("Run on"), list(self._devices.values()), current, self._announce)
 
-        self._toolkits = toolkit_boxes(choices.extras)
-        self.boxes = {
-            title: widgets.check_box(title, checked=chosen) for title, (_line, chosen) in self._toolkits.items()
-        }
-        grid = QWidget()
-        layout = QGridLayout(grid)
-        layout.setContentsMargins(0, 2, 0, 0)
-        layout.setVerticalSpacing(2)
-        for place, box in enumerate(self.boxes.values()):
+        self._given, offers = choices, main_goals()
+        self.goals = {goal: widgets.radio_button(offer.title) for goal, offer in offers.items()}
+        self.goals[main_goal(choices)].setChecked(True)
+        group = QButtonGroup(self)
+        for button in self.goals.values():
+            group.addButton(button)
+        group.buttonToggled.connect(lambda _button, checked: self._announce(None) if checked else None)
+        self._others = {offer.title: offer for offer in other_toolkits(choices)}
+        self.boxes = {title: widgets.check_box(title, checked=offer.chosen) for title, offer in self._others.items()}
+        for box in self.boxes.values():
             box.toggled.connect(self._announce)
-            layout.addWidget(box, *divmod(place, 4))
-        self.fill([widgets.form([(_("Run on"), widgets.row(self.device, packed=True)), (_("Also install"), grid)])])
+        others = _described(zip(self.boxes.values(), self._others.values(), strict=True))
+        self.fill(
+            [
+                widgets.label(_("What is it for?"), bold=True, scale=1.1),
+                _described(zip(self.goals.values(), offers.values(), strict=True)),
+                widgets.folded(_("Other toolkits"), others, is_open=any(o.chosen for o in self._others.values())),
+                widgets.form([(_("Run on"), widgets.row(self.device, packed=True))]),
+            ]
+        )
+
+    def take_focus(self) -> None:
+        next(button for button in self.goals.values() if button.isChecked()).setFocus()
 
     def _announce(self, _how: object) -> None:
         device, gpu = list(self._devices)[self.device.currentIndex()]
-        extras = tuple(self._toolkits[title][0] for title, box in self.boxes.items() if box.isChecked())
-        self.changed.emit({"device": device, "gpu": gpu, "extras": extras})
+        goal = next(goal for goal, button in self.goals.items() if button.isChecked())
+        others = [self._others[title].requirement for title, box in self.boxes.items() if box.isChecked()]
+        self.changed.emit({"device": device, "gpu": gpu, **with_goals(self._given, goal, others)})
 
 
-def version_options(current: Callable[[], Choices], machine: Machine, on_change: Callable[[Choices], None]) -> QWidget:
+def _described(offers: Iterable[tuple[QAbstractButton, Offer]]) -> QWidget:
+    """Each with its sentence beside it."""
+    grid = QWidget()
+    layout = QGridLayout(grid)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setColumnMinimumWidth(0, NAME_WIDTH)
+    layout.setColumnStretch(1, 1)
+    for place, (button, offer) in enumerate(offers):
+        bind(button, button.setAccessibleDescription, offer.about)
+        layout.addWidget(button, place, 0)
+        layout.addWidget(widgets.hint(offer.about), place, 1)
+    return grid
+
+
+def version_options(
+    current: Callable[[], Choices], machine: Machine | None, on_change: Callable[[Choices], None]
+) -> QWidget:
     offered = versions(machine)
 
     def picker(name: Message, field: str) -> tuple[Message, QWidget]:

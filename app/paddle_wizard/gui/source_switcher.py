@@ -35,10 +35,13 @@ class SourceSwitcher(Column):
         self.proxy_address.setText("" if sources.proxy in _PROXIES else hide_credentials(sources.proxy))
         self.paddle_index = _field(_("Paddle's GPU builds from"), "https://")
         self.python_mirror = _field(_("Python from"), "https://")
+        self.models = _field(_("Models from"), "")
+        bind(self.models, self.models.setPlaceholderText, _("The official hosts, or a folder or address of your own"))
         self._complaint = Column()
         main = [
             (_("Packages from"), widgets.row(self.source, self.address)),
             (_("Proxy"), widgets.row(self.proxy, self.proxy_address)),
+            (_("Models from"), self.models),
         ]
         more = [(_("Paddle's GPU builds from"), self.paddle_index), (_("Python from"), self.python_mirror)]
         self.go_on = widgets.button(_("Continue with these settings"), self._announce)
@@ -68,6 +71,7 @@ class SourceSwitcher(Column):
             index=[None, *mirrors, self.address.text()][place],
             paddle_index=self.paddle_index.text().strip(),
             python_mirror=self.python_mirror.text().strip(),
+            models=self.models.text().strip(),
             proxy=[*_PROXIES, self.proxy_address.text()][self.proxy.currentIndex()],
         )
 

@@ -8,7 +8,7 @@ from paddle_wizard.install.install_job import InstallJob
 from paddle_wizard.install.install_request import InstallProposal, Request
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import Outcome
-from paddle_wizard.model.plan import Plan
+from paddle_wizard.model.plan import Choices, Plan
 
 
 @dataclass
@@ -25,6 +25,11 @@ class State:
     @property
     def machine(self) -> Machine | None:
         return self.job.machine if self.job else None
+
+    @property
+    def choices(self) -> Choices:
+        """With a bundle's own, once a review has read it."""
+        return self.proposal.chosen.context.choices if self.request.bundle and self.proposal else self.request.choices
 
     @property
     def install(self) -> InstallJob:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFontInfo, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+from paddle_wizard.model.resources import resource
 from paddle_wizard.system.settings import Theme
 
 
@@ -68,7 +69,15 @@ QToolButton {{ border: 2px solid transparent; border-radius: 6px; color: {accent
 QPushButton#task:focus, QPushButton#task:hover, QToolButton:focus, QToolButton:hover {{ border-color: {accent}; }}
 QLineEdit, QPlainTextEdit {{ background: {field}; border: 1px solid {line}; border-radius: 6px; padding: 5px; }}
 QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {accent}; }}
-QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; background: {field}; border: 1px solid {muted}; }}
+QCheckBox, QRadioButton {{ border: 2px solid transparent; border-radius: 6px; padding: 2px; }}
+QCheckBox:focus, QRadioButton:focus {{ border-color: {accent}; }}
+QCheckBox::indicator, QRadioButton::indicator {{ width: 14px; height: 14px; background: {field}; }}
+QCheckBox::indicator, QRadioButton::indicator {{ border: 1px solid {muted}; border-radius: 3px; }}
+QRadioButton::indicator {{ border-radius: 8px; }}
+QCheckBox::indicator:checked {{ background: {light_accent}; image: url("{tick}"); }}
+QRadioButton::indicator:checked {{ width: 6px; height: 6px; border: 5px solid {accent}; }}
+/* Qt's own file dialog has black arrows in either theme. */
+QFileDialog QToolButton {{ background: {light_line}; }}
 QProgressBar {{ background: {panel}; border: none; border-radius: 4px; max-height: 8px; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 4px; }}
 """
@@ -109,4 +118,7 @@ def apply_theme(theme: Theme) -> None:
         font.setFamilies([QFontInfo(font).family(), "Microsoft YaHei UI", "PingFang SC", "Noto Sans CJK SC"])
         application.setFont(font)
     application.setPalette(palette)
-    application.setStyleSheet(_SHEET.format(**chosen._asdict()))
+    tick = resource("icons/tick.svg").as_posix()
+    application.setStyleSheet(
+        _SHEET.format(**chosen._asdict(), light_accent=LIGHT.accent, light_line=LIGHT.line, tick=tick)
+    )

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
+    QRadioButton,
     QScrollArea,
     QSizePolicy,
     QToolButton,
@@ -129,6 +130,12 @@ def check_box(text: Message | str, *, checked: bool) -> QCheckBox:
     return box
 
 
+def radio_button(text: Message | str) -> QRadioButton:
+    widget = QRadioButton()
+    bind(widget, widget.setText, text)
+    return widget
+
+
 def choice(
     name: Message, items: Sequence[Message | str], current: int, on_change: Callable[[int], object]
 ) -> QComboBox:
@@ -228,6 +235,12 @@ def code_view(name: Message, text: str, *, most_lines: int = 12) -> QPlainTextEd
     view.setFixedHeight((min(text.count("\n") + 2, most_lines) + 1) * view.fontMetrics().lineSpacing())
     bind(view, view.setAccessibleName, name)
     return view
+
+
+def copyable_text(name: Message, text: str) -> QWidget:
+    copy = button(_("Copy"), lambda: QGuiApplication.clipboard().setText(text))
+    bind(copy, copy.setAccessibleDescription, name)
+    return Column(row(label(name), copy), code_view(name, text), spacing=4)
 
 
 def progress_bar() -> QProgressBar:

@@ -22,7 +22,7 @@ from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import make_main, show_notice
 from paddle_wizard.gui.worker import Worker
 from paddle_wizard.install.install_request import InstallProposal, Request
-from paddle_wizard.model.advice import Action
+from paddle_wizard.model.advice import Action, Task, in_new_folder
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.resources import resource
 from paddle_wizard.model.sources import Sources
@@ -64,6 +64,7 @@ class Wizard(QWizard):
         self.install.ended.connect(self.next)
         self.install.needs_new_review.connect(self._review_anew)
         self.done_page.wants_retry.connect(self._retry)
+        self.done_page.wants_another.connect(lambda: self.perform(in_new_folder()))
         self.done_page.wants_repair.connect(self.tasks.fix)
         self.done_page.wants_undo.connect(self.tasks.storage)
         self.sources.chosen.connect(self._use_sources)
@@ -109,7 +110,12 @@ class Wizard(QWizard):
         super().closeEvent(event)
 
     def perform(self, action: Action) -> None:
-        if not self.install.running:
+        if self.install.running:
+            return
+        if action.task == Task.GET_MODELS and self.currentPage() is self.done_page and not action.environment:
+            self.review.accepts_models = True
+            self._use_sources(replace(self.state.request.sources, no_models=False), models_again=())
+        else:
             self.tasks.perform(action)
 
     def stop(self) -> None:
@@ -152,6 +158,8 @@ class Wizard(QWizard):
         ]
 
     def _page_changed(self) -> None:
+        if isinstance(page := self.currentPage(), Page):
+            page.show_title()
         self.sidebar.allow_only(self.tasks.report if self.currentPage() is self.install else None)
         self._show_steps()
 
@@ -187,6 +195,6 @@ class Wizard(QWizard):
         else:
             self._review_again()
 
-    def _use_sources(self, sources: Sources) -> None:
-        self.state.request = replace(self.state.request, sources=sources)
+    def _use_sources(self, sources: Sources, **more: object) -> None:
+        self.state.request = replace(self.state.request, sources=sources, **more)
         self._review_again()

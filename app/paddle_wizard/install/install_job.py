@@ -12,20 +12,24 @@ from paddle_wizard.bundles.bundle_format import Bundle, lend_to_cache
 from paddle_wizard.changes.job import Job, cpu_fallback
 from paddle_wizard.changes.session import Access, Session
 from paddle_wizard.changes.steps import Step, run_steps
-from paddle_wizard.changes.update import Update
+from paddle_wizard.changes.update import DOWNLOAD_BYTES_PER_SECOND, Update
 from paddle_wizard.cudnn import own_cudnn, placement
 from paddle_wizard.environments.gpu_paddle import gpu_paddle
 from paddle_wizard.environments.inspection import environment_folder, inspect_environment
 from paddle_wizard.environments.relocation import relocate, stale_files
 from paddle_wizard.environments.suitability import check_conda_base, require_quiet_start
 from paddle_wizard.environments.unpacking import staged_metadata
+from paddle_wizard.goals.model_supply import GETTING_MODELS, ModelSupply
+from paddle_wizard.goals.proof import prove_goals, reader_for, toolkit_modules
+from paddle_wizard.goals.toolkit_cache import point_to_cache
 from paddle_wizard.install import existing_environment
+from paddle_wizard.install.goal_models import plan_models
 from paddle_wizard.install.install_request import InstallProposal, Request
 from paddle_wizard.install.startup_file import add_startup_file
 from paddle_wizard.install.visual_cpp import mend_visual_cpp
 from paddle_wizard.model.advice import Fix, Task
 from paddle_wizard.model.causes import Cause
-from paddle_wizard.model.errors import Blocked
+from paddle_wizard.model.errors import Blocked, Diagnosis
 from paddle_wizard.model.machine import Interpreter, Machine
 from paddle_wizard.model.outcome import Outcome, PlanBlocked, selected
 from paddle_wizard.model.packages import Environment
@@ -33,8 +37,7 @@ from paddle_wizard.model.plan import Card, Check, CheckId, Choices, Installed, P
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.python_builds import PythonBuild
 from paddle_wizard.model.sources import Sources
-from paddle_wizard.model.text import _
-from paddle_wizard.packages.cache import Cache
+from paddle_wizard.model.text import Message, _
 from paddle_wizard.packages.remote_wheel import PaddleWheel
 from paddle_wizard.packages.uv_errors import Unsolvable
 from paddle_wizard.packages.wheel_facts import facts_of_files
@@ -45,7 +48,7 @@ from paddle_wizard.pythons import python_supply
 from paddle_wizard.pythons.python_query import with_python_identified
 from paddle_wizard.selftest.driver_check import try_driver
 from paddle_wizard.selftest.stage_runner import TESTING
-from paddle_wizard.selftest.suite import STAGE_SECONDS, run_selftest
+from paddle_wizard.selftest.suite import run_selftest
 from paddle_wizard.selftest.verification import selftest_outcome
 
 log = logging.getLogger(__name__)
@@ -57,6 +60,9 @@ class InstallJob(Job[Request, InstallProposal]):
         self.machine = machine
         self._make_plan = functools.cache(self._new_plan)
         self._driver_checks: dict[tuple[Card, bool], tuple[Check, ...]] = {}
+        self._model_supply = functools.lru_cache(1)(
+            lambda session, bundle: ModelSupply(session.http, self.cache, bundle and bundle.models)
+        )
 
     def preview(self, request: Request, monitor: Monitor) -> Plan:
         """The plan as far as it can be known without the network. Trouble with the folder waits for `propose`."""
@@ -97,6 +103,7 @@ class InstallJob(Job[Request, InstallProposal]):
                 resolution = self._resolve(session, environment, python, chosen.wheel, wanted, request.reinstall)
             except Unsolvable as error:
                 raise bundle_fit.lacks_packages(bundle.manifest, error) if bundle else error from None
+            models = plan_models(self._model_supply(session, bundle), request, context, resolution)
 
         log.info("%s\n%s", chosen.plan, resolution.changes)
         stale = tuple(stale_files(environment.path))
@@ -118,12 +125,15 @@ class InstallJob(Job[Request, InstallProposal]):
             resolution=resolution,
             cudnn=cudnn,
             stale_files=stale,
+            models=models,
+            bundle=bundle,
         )
 
     def _carry_out(self, proposal: InstallProposal, monitor: Monitor) -> Outcome | None:
         assert self._session is not None  # The proposal came from it.
         # The self-test is inside, so that Cancel during it still puts everything back.
-        with _Installation(proposal, self._session, self.cache, monitor) as installation:
+        supply = self._model_supply(self._session, proposal.bundle)
+        with _Installation(proposal, self._session, supply, monitor) as installation:
             if not run_steps(installation.steps(), monitor):
                 installation.change.abandon()
         return installation.outcome
@@ -171,8 +181,11 @@ class InstallJob(Job[Request, InstallProposal]):
 
 
 class _Installation(Update):
-    def __init__(self, proposal: InstallProposal, session: Session, cache: Cache, monitor: Monitor) -> None:
-        super().__init__(proposal.resolution, cache, monitor)
+    def __init__(self, proposal: InstallProposal, session: Session, supply: ModelSupply, monitor: Monitor) -> None:
+        super().__init__(proposal.resolution, session.cache, monitor)
+        self._supply = supply
+        self._model_notices: list[Message] = []
+        self._model_trouble: list[Diagnosis] = []
         self._proposal, self._session, self._selection = proposal, session, proposal.selection
         self.outcome: Outcome | None = None
 
@@ -186,7 +199,10 @@ class _Installation(Update):
         if on_gpu:
             steps.append(Step(placement.PLACE, placement.PLACING, 1, self._place_libraries))
         steps.append(Step(_("Complete the set-up"), _("Installing"), 0.1, self._complete))
-        seconds = (20 if on_gpu else 5) + 5 * len(selection.imports)
+        if models := self._proposal.models:
+            seconds = 0.5 + models.download_bytes / DOWNLOAD_BYTES_PER_SECOND
+            steps.append(Step(_("Get the models and the font"), GETTING_MODELS, seconds, self._get_models))
+        seconds = (20 if on_gpu else 5) + 5 * len(selection.imports) + (15 if models else 0)
         return [*steps, Step(_("Self-test"), TESTING, seconds, self._test)]
 
     def _check_fit(self, monitor: Monitor) -> bool:
@@ -204,26 +220,40 @@ class _Installation(Update):
         if selection.startup:
             add_startup_file(self.change, self.look_again(monitor).by_name[selection.build.package], selection.startup)
         mend_visual_cpp(self.change, monitor)
+        if models := self._proposal.models:
+            point_to_cache(self.change, models.needs[0], models.cache, self.look_again(monitor))
         self.change.all_in_place()
+
+    def _get_models(self, monitor: Monitor) -> None:
+        models, bundle = self._proposal.models, self._proposal.bundle
+        assert models is not None
+        self._session.http.monitor = monitor
+        self._model_notices, self._model_trouble = self._supply.place(models, monitor, bundle.font if bundle else None)
 
     def _test(self, monitor: Monitor) -> None:
         proposal, selection, request = self._proposal, self._selection, self._proposal.request
         card = selection.card
         chosen = request.choices.gpu is not None or any(c.id == CheckId.OTHER_GPU for c in proposal.plan.checks)
-        selftest = run_selftest(
-            self.environment,
-            "gpu" if selection.build.is_gpu else "cpu",
-            monitor,
-            gpu=card.index if card and chosen and not card.hidden and request.profile is None else None,
-            modules=selection.imports,
-            seconds=request.stage_seconds or STAGE_SECONDS,
-            just_installed=True,
-        )
-        notices = [*proposal.notices, *self.verification_notices()]
-        if selftest.verdict == "failed" and self.files and self.environment.kind != "new":
+        gpu = card.index if card and chosen and not card.hidden and request.profile is None else None
+        environment = self.look_again(monitor)
+        with reader_for(environment, monitor, request.stage_seconds, gpu) as reader:
+            selftest = run_selftest(
+                environment,
+                "gpu" if selection.build.is_gpu else "cpu",
+                monitor,
+                gpu=gpu,
+                modules=selection.imports,
+                other_modules=list(toolkit_modules(environment).values()),
+                seconds=reader.seconds,
+                just_installed=True,
+            )
+            selftest = prove_goals(selftest, reader, proposal.chosen.context.choices.goal)
+        notices = [*proposal.notices, *self.verification_notices(), *self._model_notices]
+        if selftest.has_failed and self.files and environment.kind != "new":
             notices.append(Fix(_("To go back to what was there before, undo the install."), Task.UNDO))
-        outcome = replace(selftest_outcome(self.environment, selftest), plan=proposal.plan, notices=tuple(notices))
-        self.outcome = replace(outcome, changes=self.resolution.changes, files=self.files)
+        outcome = replace(selftest_outcome(environment, selftest), plan=proposal.plan, notices=tuple(notices))
+        diagnoses = (*outcome.diagnoses, *self._model_trouble)
+        self.outcome = replace(outcome, diagnoses=diagnoses, changes=self.resolution.changes, files=self.files)
 
 
 def can_go_on(preview: Plan | Exception) -> bool:

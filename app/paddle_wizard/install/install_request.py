@@ -4,14 +4,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from paddle_wizard.bundles.bundle_format import Bundle
 from paddle_wizard.changes.job import Proposal
 from paddle_wizard.changes.session import ChosenBuild
 from paddle_wizard.changes.update import Resolution
+from paddle_wizard.goals.model_supply import ModelPlan
 from paddle_wizard.model.cuda import Cudnn
 from paddle_wizard.model.outcome import selected
 from paddle_wizard.model.plan import Choices, Plan, Selection
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
+from paddle_wizard.planning.toolkits import paired_rows
 
 
 class Request(Struct, frozen=True):
@@ -23,6 +26,7 @@ class Request(Struct, frozen=True):
     cudnn: Cudnn | None = None  # the user's own, in place of NVIDIA's wheel
     reinstall: tuple[str, ...] = ()  # installed packages to put in afresh
     bundle: Path | None = None  # an offline bundle, which takes the place of all sources
+    models_again: tuple[str, ...] | None = None  # a repair gets these afresh, and all that are lacking
 
 
 class InstallProposal(Proposal[Request], frozen=True, kw_only=True):
@@ -31,15 +35,40 @@ class InstallProposal(Proposal[Request], frozen=True, kw_only=True):
     resolution: Resolution
     cudnn: Cudnn | None  # the request's, if it suits this build
     stale_files: tuple[Path, ...]  # the scripts of a moved venv, which get its present path
+    models: ModelPlan | None
+    bundle: Bundle | None
 
     @property
     def selection(self) -> Selection:
         return selected(self.plan)
 
     @property
+    def toolkits(self) -> list[str]:
+        """Those that were asked for, each with the version that the environment will have."""
+        versions = {name: package.version for name, package in self.resolution.environment.by_name.items()}
+        versions |= {change.name: change.new for change in self.resolution.changes if change.new}
+        rows = paired_rows(self.chosen.context.extras, self.selection.build)
+        return list(dict.fromkeys(f"{row.title.split()[0]} {versions.get(row.package, '')}" for row in rows))
+
+    @property
+    def brings_models(self) -> bool:
+        return bool(self.models and self.models.wanted)
+
+    @property
+    def only_adds_models(self) -> bool:
+        """Then there is nothing to review."""
+        replaces = self.models and any(wanted.replaces for wanted in self.models.wanted)
+        return self.brings_models and not (replaces or self.resolution.changes or self.notices or self.cudnn)
+
+    @property
+    def review_notices(self) -> tuple[Message, ...]:
+        return (*self.notices, *(self.models.notices if self.models else ()))
+
+    @property
     def summary(self) -> Message:
-        if self.resolution.changes:
-            return self.resolution.summary
+        if self.resolution.changes or self.brings_models:
+            models = self.models or ModelPlan((), Path())
+            return self.resolution.summary_with(models.download_bytes, models.size)
         if self.stale_files:
             return _("No package changes, and nothing needs downloading.")
         return _("Everything is already installed, so only the self-test will run.")
@@ -49,4 +78,8 @@ class InstallProposal(Proposal[Request], frozen=True, kw_only=True):
         """For the button that accepts it."""
         if self.needs_consent:
             return _("Install the CPU build")
-        return _("Install") if self.resolution.changes or self.stale_files or self.cudnn else _("Test")
+        return (
+            _("Install")
+            if self.resolution.changes or self.stale_files or self.cudnn or self.brings_models
+            else _("Test")
+        )

@@ -7,6 +7,7 @@ from paddle_wizard.environments.transaction import Transaction
 from paddle_wizard.model.cuda import Placed
 from paddle_wizard.model.packages import InstalledPackage
 from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.resources import resource
 
 STARTUP_FILE = "paddle_wizard_startup.pth"
 
@@ -14,4 +15,11 @@ STARTUP_FILE = "paddle_wizard_startup.pth"
 def add_startup_file(change: Transaction, paddle: InstalledPackage, lines: Sequence[str]) -> None:
     draft = change.work / STARTUP_FILE
     draft.write_bytes("\n".join(["# Added by Paddle Wizard to mend a known fault.", *lines, ""]).encode())
-    place(change, [Placed(draft, paddle.metadata.parent / STARTUP_FILE)], [], paddle.metadata, Monitor())
+    modules = [path for path in resource("preload").glob("*.py") if f"import {path.stem}" in lines]
+    files = [Placed(source, paddle.metadata.parent / source.name) for source in (*modules, draft)]
+    place(change, files, [], paddle.metadata, Monitor())
+
+
+def has_startup_line(paddle: InstalledPackage, line: str) -> bool:
+    file = paddle.metadata.parent / STARTUP_FILE
+    return file.is_file() and line.encode() in file.read_bytes()

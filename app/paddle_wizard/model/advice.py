@@ -20,6 +20,7 @@ class Task(enum.StrEnum):
     REPORT = "report"
     PROFILE = "profile"
     BUNDLE = "bundle"
+    GET_MODELS = "models"
 
 
 _BUTTONS = {
@@ -28,6 +29,7 @@ _BUTTONS = {
     Task.REPAIR: _("Repair..."),
     Task.TEST: _("Check the environment..."),
     Task.PLACE_CUDNN: _("Repair..."),
+    Task.GET_MODELS: _("Get the models"),
     Task.UNDO: _("Undo..."),
     Task.LIST: _("Environments and downloads"),
     Task.REPORT: _("Support report..."),

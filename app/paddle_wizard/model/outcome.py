@@ -7,6 +7,7 @@ from msgspec import Struct
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.cuda import Library, Placed
 from paddle_wizard.model.errors import Blocked, Diagnosis, Status, WizardError
+from paddle_wizard.model.goals import GoalResult
 from paddle_wizard.model.packages import Change, Environment, VerifiedFile
 from paddle_wizard.model.plan import Plan, Selection
 from paddle_wizard.model.progress import Progress
@@ -72,6 +73,15 @@ class SelfTest(Struct, frozen=True):
     libraries: tuple[Library, ...] = ()
     speedup: float | None = None  # of the GPU over the CPU, in a matrix multiplication
     shadows: tuple[Shadow, ...] = ()
+    goals: tuple[GoalResult, ...] = ()
+
+    @property
+    def has_failed(self) -> bool:
+        return self.verdict == "failed" or any(goal.status == "failed" for goal in self.goals)
+
+    @property
+    def headlines(self) -> list[Message]:
+        return [self.headline, *(goal.headline for goal in self.goals)]
 
     @property
     def speed_text(self) -> Message | None:

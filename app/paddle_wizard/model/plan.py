@@ -7,7 +7,9 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from paddle_wizard.model.advice import as_fix
 from paddle_wizard.model.causes import Cause
+from paddle_wizard.model.goals import load_goals
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.python_builds import PythonBuild
 from paddle_wizard.model.text import Message, _
@@ -30,6 +32,12 @@ class Choices(Struct, frozen=True):
     gpu: int | None = None
     extras: tuple[str, ...] = ()
     force: bool = False
+    goal: str | None = None
+
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        """All that is asked for beside Paddle."""
+        return (*self.extras, load_goals()[self.goal].requirement) if self.goal else self.extras
 
     def changed(self, **fields: Any) -> "Choices":
         """With what follows from it: a variant settles the device, and holds only as long as the device stays."""
@@ -134,6 +142,7 @@ class CheckId(enum.StrEnum):
     EVIDENCE = "evidence"
     FAULT = "fault"
     FILE = "file"
+    GOAL = "goal"
     GPU = "gpu"
     GPU_VISIBLE = "gpu-visible"
     KERNEL = "kernel"
@@ -187,6 +196,7 @@ class Selection(Struct, frozen=True):
     requirements: tuple[str, ...]  # pins, toolkits and the user's extras
     imports: tuple[str, ...]  # the toolkits' modules, for the self-test
     startup: tuple[str, ...]  # lines for a .pth file, which mend known faults
+    toolkits: tuple[str, ...] = ()  # their titles
 
     @property
     def headline(self) -> Message:
@@ -207,6 +217,12 @@ class Plan(Struct, frozen=True):
     @property
     def warnings(self) -> list[Check]:
         return [check for check in self.checks if check.level == "warning"]
+
+    @property
+    def clash_among_choices(self) -> Check | None:
+        """One with an installed toolkit has an action for its fix instead."""
+        clashes = (c for c in self.checks if (c.level, c.cause) == ("blocker", Cause.DEPENDENCY_CONFLICT))
+        return next((check for check in clashes if not as_fix(check.fixes[0]).action), None)
 
     @property
     def licence_notices(self) -> list[Message]:

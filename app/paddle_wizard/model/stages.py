@@ -6,9 +6,9 @@ from typing import Literal, Self
 from paddle_wizard.model.text import Message, _
 
 # driver: needs no Paddle. set-up: every process starts with these. numeric: they decide the verdict.
-# cpu: uses the CPU whatever the device. libraries and speed: only for a GPU build.
-Group = Literal["driver", "set-up", "numeric", "cpu", "libraries", "speed"]
-# A stage for each toolkit follows the numeric ones.
+# cpu: uses the CPU whatever the device. libraries and speed: only for a GPU build. goal: a toolkit at work.
+Group = Literal["driver", "set-up", "numeric", "cpu", "libraries", "speed", "goal"]
+# A stage for each toolkit follows, in a process of its own.
 TOOLKIT_PREFIX = "import-"
 
 
@@ -42,6 +42,8 @@ class StageId(enum.StrEnum):
     CUDNN = "cudnn", "libraries", _("Loading every part of cuDNN")
     LIBRARIES = "libraries", "libraries", _("Loading NVIDIA's other libraries")
     SPEED = "speed", "speed", _("Measuring the GPU against the CPU")
+    PICTURE = "picture", "goal", _("Opening your picture")
+    READ = "read", "goal", _("Reading text from a picture")
 
 
 USING_CUDNN = (StageId.CONV1D, StageId.CONV2D, StageId.BATCH_NORM, StageId.LSTM)

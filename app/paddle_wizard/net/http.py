@@ -42,7 +42,7 @@ class Http:
 
         self.monitor = monitor
         self.sources = sources or Sources()
-        addresses = (*self.sources.indexes, self.sources.paddle_index, *self.sources.python_hosts)
+        addresses = (*self.sources.indexes, self.sources.paddle_index, self.sources.models, *self.sources.python_hosts)
         self._logins = {server(url): login_in(url) for url in addresses if url and urlsplit(url).username}
         self._session = HttpSession(self.sources.proxy)
 

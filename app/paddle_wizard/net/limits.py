@@ -29,7 +29,9 @@ def seconds_for(received: int) -> float:
 
 
 def largest_unsized(filename: str) -> int:
-    return MAX_UNSIZED_GPU_BYTES if re.search("gpu|nvidia|cuda|torch|tensorrt", filename) else MAX_UNSIZED_BYTES
+    return (
+        MAX_UNSIZED_GPU_BYTES if re.search("gpu|nvidia|cuda|torch|tensorrt|FormulaNet", filename) else MAX_UNSIZED_BYTES
+    )
 
 
 class UvWatch:

@@ -21,7 +21,7 @@ from paddle_wizard.model.text import _, hide_credentials
 from paddle_wizard.net.proxies import checked_proxy
 from paddle_wizard.net.public_indexes import is_public
 from paddle_wizard.system.files import decode
-from paddle_wizard.system.folders import absolute
+from paddle_wizard.system.folders import typed_path
 from paddle_wizard.system.region import is_in_china
 
 _QUOTE_PASSWORD = _("In a password, write / as %2F, # as %23, ? as %3F and @ as %40.")
@@ -50,7 +50,7 @@ def make_sources(
 
 
 def switched_sources(
-    sources: Sources, *, index: str | None, paddle_index: str, python_mirror: str, proxy: str
+    sources: Sources, *, index: str | None, paddle_index: str, python_mirror: str, proxy: str, models: str = ""
 ) -> Sources:
     """With the answers that the window asks for. A mirror that is chosen keeps the others beside it."""
     if index in sources.mirrors:
@@ -61,6 +61,8 @@ def switched_sources(
         sources = with_paddle_index(sources, paddle_index)
     if python_mirror:
         sources = replace(sources, python_hosts=(checked_url(python_mirror),))
+    if models:
+        sources = with_models(sources, models)
     # The window shows a login that was given on the command line as ****.
     return sources if proxy == hide_credentials(sources.proxy) else replace(sources, proxy=checked_proxy(proxy))
 
@@ -74,10 +76,21 @@ def with_paddle_index(sources: Sources, url: str) -> Sources:
     return replace(sources, paddle_index=checked_url(url), paddle_file_hosts=(), paddle2_file_host=None)
 
 
+def with_models(sources: Sources, models: str | None, *, none: bool = False) -> Sources:
+    if none and models is not None:
+        raise BadInput(
+            Cause.BAD_INPUT,
+            _("Two options contradict each other."),
+            _("{first} does not go with {second}.", first="--models", second="--no-models"),
+            _("Leave one of them out."),
+        )
+    return replace(sources, models=None if models is None else checked_url(models), no_models=none)
+
+
 def checked_url(text: str) -> str:
     text = text.strip()
-    if "://" not in text and text and os.path.isdir(absolute(text)):  # noqa: PTH112
-        return absolute(text).as_uri()
+    if "://" not in text and (folder := typed_path(text)) and os.path.isdir(folder):  # noqa: PTH112
+        return folder.as_uri()
     with contextlib.suppress(ValueError):
         parts = urlsplit(text)
         on_the_web = parts.scheme in ("http", "https") and has_clear_host(parts) and parts.port != 0

@@ -131,7 +131,7 @@ class Cache:
         """Download side by side whatever is not here yet. `on_ready` hears of each file at once."""
         if not artifacts:
             return []
-        with self._exclusive(http.monitor):
+        with exclusive(self.root / "lock", http.monitor):
             found = {artifact: self.lookup(artifact, http.monitor) for artifact in artifacts}
             for cached in filter(None, found.values()):
                 transfer.skip(cached.artifact.size or 0)
@@ -140,6 +140,12 @@ class Cache:
             downloads = [self._download(artifact, http, hosts) for artifact, file in found.items() if file is None]
             found |= {file.artifact: file for file in Downloader(downloads, http, transfer, self._accept).run(on_ready)}
         return [file for artifact in artifacts if (file := found[artifact])]
+
+    def forget(self, file: VerifiedFile) -> None:
+        """For a first download that its user then found unsound."""
+        if file.verification == "contents" and file.artifact.sha256 is None:
+            file.path.unlink(missing_ok=True)
+            self._memo(file.artifact).unlink(missing_ok=True)
 
     def still_to_fetch(self, artifact: Artifact) -> int:
         """The room that a download needs, less what an earlier run left of it."""
@@ -167,7 +173,7 @@ class Cache:
             pause(0.2, monitor)
 
     def _clean_unless_in_use(self, monitor: Monitor) -> bool:
-        with self._exclusive(monitor), filelock.FileLock(self.root / _CLEANING):
+        with exclusive(self.root / "lock", monitor), filelock.FileLock(self.root / _CLEANING):
             leases = list(self.root.glob("in-use/????????.lock"))
             if not all(map(_is_free, leases)):
                 return False
@@ -185,25 +191,6 @@ class Cache:
             newer = path.parent.name == "unfinished" and has_newer_format(path.with_suffix(".log"), PARTIAL_FORMAT)
             if _OWN_NAME.fullmatch(name) and not (newer or is_link(path.parent)):
                 yield path
-
-    @contextlib.contextmanager
-    def _exclusive(self, monitor: Monitor) -> Iterator[None]:
-        """Two wizards usually want the same files, so the second gains by waiting."""
-        self.root.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.root / "lock")
-        announced = False
-        while not lock.is_locked:
-            monitor.check()
-            try:
-                lock.acquire(timeout=0.2)
-            except filelock.Timeout:
-                if not announced:
-                    monitor.step(_("Waiting for another Paddle Wizard to finish downloading"))
-                announced = True
-        try:
-            yield
-        finally:
-            lock.release()
 
     def _download(self, artifact: Artifact, http: Http, hosts: Hosts) -> Download:
         sha256 = artifact.sha256 or self._remembered(artifact)
@@ -270,6 +257,26 @@ class Cache:
             if memo["format"] == REMEMBERED_FORMAT and re.fullmatch(_SHA256, memo["sha256"]):
                 return str(memo["sha256"])
         return None
+
+
+@contextlib.contextmanager
+def exclusive(lock_file: Path, monitor: Monitor) -> Iterator[None]:
+    """Two wizards usually want the same files, so the second gains by waiting."""
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(lock_file)
+    announced = False
+    while not lock.is_locked:
+        monitor.check()
+        try:
+            lock.acquire(timeout=0.2)
+        except filelock.Timeout:
+            if not announced:
+                monitor.step(_("Waiting for another Paddle Wizard to finish downloading"))
+            announced = True
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _is_free(lock: Path) -> bool:

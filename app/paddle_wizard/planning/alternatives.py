@@ -99,7 +99,7 @@ def _working(context: PlanningContext, allow_cpu: bool) -> Iterator[Candidate]:
             not asked and choices.variant not in (None, build.variant),
         )
 
-    toolkits = Choices(extras=choices.extras)
+    toolkits = Choices(extras=choices.extras, goal=choices.goal)
     same_python = replace(context, choices=replace(toolkits, python=choices.python))
     any_python = replace(context, choices=toolkits, machine=replace(context.machine, pythons=None))
     cards = sorted(context.cards, key=lambda card: card.index != choices.gpu) if choices.device != "cpu" else []

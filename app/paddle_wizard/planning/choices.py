@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 from paddle_wizard.model.addresses import without_credentials
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
+from paddle_wizard.model.goals import load_goals
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE, Choices, Device
 from paddle_wizard.model.text import Message, _
@@ -24,6 +25,7 @@ def parse_choices(
     gpu: int | None = None,
     extras: Sequence[str] = (),
     force: bool = False,
+    goal: str | None = None,
 ) -> Choices:
     variant = _parse_variant(variant) if variant is not None else None
     if paddle is not None:
@@ -40,7 +42,9 @@ def parse_choices(
         if device == "cpu":
             raise _contradiction("--device cpu", f"--gpu {gpu}")
         device = "gpu"
-    return Choices(device, paddle, variant, python, gpu, tuple(map(_parse_extra, extras)), force)
+    if goal is not None and _tidy(goal) not in load_goals():
+        raise _not_understood("--goal", goal, _("Give one of these: {names}.", names=", ".join(load_goals())))
+    return Choices(device, paddle, variant, python, gpu, tuple(map(_parse_extra, extras)), force, goal and _tidy(goal))
 
 
 def parse_python_version(text: str) -> str | None:

@@ -76,7 +76,8 @@ def fault_checks(build: Build, card: Card | None, context: PlanningContext) -> I
 
 def startup_lines(build: Build, card: Card | None, context: PlanningContext) -> tuple[str, ...]:
     faults = context.catalog.faults
-    return tuple(f.startup for f in faults if f.startup and _fault_applies(f, build, card, context))
+    # A mend does no harm, so it also goes in where the fault only may apply.
+    return tuple(f.startup for f in faults if f.startup and _fault_applies(f, build, card, context) is not False)
 
 
 def _fault_applies(fault: Fault, build: Build, card: Card | None, context: PlanningContext) -> bool | None:

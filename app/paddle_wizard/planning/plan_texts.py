@@ -9,6 +9,7 @@ from paddle_wizard.model.plan import Card, Check, CheckId, Rejected, Selection
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import major_minor, numbers
 from paddle_wizard.planning.fit import Candidate, fault_checks, is_inferred, serving_architectures
+from paddle_wizard.planning.goal_floors import goal_checks
 from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.toolkits import goes_with, paired_rows
 
@@ -61,6 +62,7 @@ def checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
             fixes=(_("The wizard reads the real file before it changes anything."),),
         )
     yield from _toolkit_checks(selection, context)
+    yield from goal_checks(selection, context)
     yield from (check for check in fault_checks(build, card, context) if check.level != "blocker")
 
 

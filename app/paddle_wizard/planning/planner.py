@@ -96,6 +96,7 @@ def _describe(chosen: Candidate, rejected: tuple[Rejected, ...], context: Planni
         requirements=(*build.pins, *libraries.values(), *extras),
         imports=tuple(dict.fromkeys(row.module for row in paired_rows(context.extras, build))),
         startup=startup_lines(build, chosen.card, context),
+        toolkits=tuple(dict.fromkeys(row.title for row in paired_rows(context.extras, build))),
     )
     forced = [replace(obstacle, level="warning") for obstacle in chosen.obstacles]
     overridden = {check.id for check in forced}

@@ -71,7 +71,7 @@ def planning_context(
             Fix(_("Choose one of those numbers."), option="--gpu NUMBER"),
         )
     cards.sort(key=lambda card: (card.hidden, -(card.architecture or 0), -(gpus[card.index].memory_bytes or 0)))
-    extras = match_extras(choices.extras, catalog.toolkits)
+    extras = match_extras(choices.requirements, catalog.toolkits)
     replaced = {row.package for extra in extras for row in extra.rows}
     present = match_extras(installed.toolkits, catalog.toolkits)
     staying = tuple(extra for extra in present if extra.rows and extra.rows[0].package not in replaced)

@@ -37,6 +37,8 @@ def perform(name: str, wanted: str, gpu: int) -> Any:
     if name in ("inference", "onednn"):
         onednn = name == "onednn"
         return module("inference").round_trip("cpu" if onednn else device["kind"], gpu, onednn=onednn)
+    if name in ("picture", "read"):
+        return module("reading").read_pictures() if name == "read" else module("reading").prepare_picture()
     if name.startswith("import-"):
         return module("startup").load_toolkit(name[len("import-") :])
     return getattr(module("numerics").Numerics(device["kind"]), name.replace("-", "_"))()

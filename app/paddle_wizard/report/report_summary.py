@@ -81,6 +81,7 @@ def _selftest(contents: ReportContents) -> Lines:
         yield f"{environment.path} ({environment.kind}, Python {environment.interpreter.version})"
     if selftest := contents.selftest:
         yield f"{selftest.headline} ({selftest.verdict})"
+        yield from (f"{goal.headline} {goal.comment} ({goal.status})" for goal in selftest.goals)
         yield from (f"  {stage.name}: {stage.status_text}" for stage in selftest.stages)
         yield from (f"{library.name}: {library.description}" for library in selftest.libraries)
 

@@ -55,7 +55,7 @@ class StageRunner:
 
     def run(self, names: Sequence[str], gpu: int = 0) -> None:
         remaining = list(names)
-        self._planned += len(names)
+        self._planned += sum((gpu, name) not in self.stages for name in names)
         while remaining:
             ended_in, finished = self._run_once(remaining, gpu)
             if ended_in is None:
@@ -80,11 +80,11 @@ class StageRunner:
             set_up = [
                 name
                 for name in stages_in("set-up")
-                if name in remaining and name not in untried and self._passed(name, gpu)
+                if name in remaining and name not in untried and self.passed(name, gpu)
             ]
             remaining = [*set_up, *untried] if untried else []
 
-    def _passed(self, name: str, gpu: int) -> bool:
+    def passed(self, name: str, gpu: int = 0) -> bool:
         return (gpu, name) in self.stages and self.stages[gpu, name].status == "passed"
 
     def _run_once(self, names: Sequence[str], gpu: int) -> tuple[str | None, Finished]:
@@ -102,14 +102,14 @@ class StageRunner:
                 self.announce(name)
             elif status == "finished":
                 running = None
-            else:
+            elif not (status == "passed" and self.passed(name, gpu)):  # The first time is the one that users wait for.
                 self.stages[gpu, name] = Stage(name, status, record["seconds"], gpu)
                 failed.extend([record] if status == "failed" else [])
 
         # Bytecode makes the user's first import quick, but a test alone must leave an environment unchanged.
         flags = [] if self._environment.kind == "new" else ["-B"]
         with ascii_temporary_folder() as folder:
-            variables = {**_NO_NETWORK, "PADDLE_PDX_CACHE_HOME": folder, "PYTHONIOENCODING": "utf-8", **self._variables}
+            variables = {**_NO_NETWORK, "PYTHONIOENCODING": "utf-8", **self._variables}
             _records, finished = run_probe(
                 "selftest",
                 self._monitor,
@@ -128,7 +128,7 @@ class StageRunner:
 
 def _with_needs(name: str) -> str:
     """As the probe takes a stage: with what must be there, or else it is skipped."""
-    device = [] if name in stages_in("set-up", "libraries") else ["device"]
+    device = [] if name in stages_in("set-up", "libraries", "goal") else ["device"]
     return ":".join([name, *device, *(["gpu-build"] if name in stages_in("libraries", "speed") else [])])
 
 

@@ -35,23 +35,28 @@ def run_selftest(
     *,
     gpu: int | None = None,
     modules: Sequence[str] = (),
+    other_modules: Sequence[str] = (),
     seconds: float = STAGE_SECONDS,
     just_installed: bool = False,
 ) -> SelfTest:
-    """Without `gpu`, each GPU is tested. The first decides, since programs use it unless told otherwise."""
+    """Without `gpu`, each GPU is tested. The first decides, since programs use it unless told otherwise.
+
+    A toolkit among `modules` that cannot be imported fails the verdict. One among `other_modules` fails only its goal.
+    """
     variables: Variables = only_card(gpu) if gpu is not None else {}
     runner = StageRunner(environment, device, variables, seconds, monitor)
     for_gpu = stages_in("libraries", "speed") if device != "cpu" else []
     # All that can fail the verdict comes first, since nothing runs after a hang.
-    wanted = [
-        *stages_in("set-up", "numeric"),
-        *(TOOLKIT_PREFIX + module for module in modules),
-        StageId.ONEDNN,
-        *for_gpu,
-    ]
+    own: list[str] = [*stages_in("set-up", "numeric"), StageId.ONEDNN, *for_gpu]
+    toolkits = [TOOLKIT_PREFIX + module for module in dict.fromkeys([*modules, *other_modules])]
+    wanted = [*stages_in("set-up", "numeric"), *toolkits, StageId.ONEDNN, *for_gpu]
     if device == "gpu":
         _try_driver(runner, variables, monitor)
-    runner.run(wanted)
+    runner.run(own)
+    # One that fails leaves its half-loaded modules behind, which would fail the next.
+    hung = any(failure.kind == "hang" and failure.stage not in _ADVISORY for failure in runner.failures)
+    for toolkit in toolkits if runner.passed(StageId.DEVICE) and not hung else ():
+        runner.run([*stages_in("set-up"), toolkit])
     loaded, chosen = runner.facts[0, StageId.IMPORT], runner.facts[0, StageId.DEVICE]
     if device == "auto" and loaded.get("cuda"):
         _try_driver(runner, variables, monitor)
@@ -75,7 +80,7 @@ def run_selftest(
     stages = [replace(s, warning=s.status == "failed" and key not in deciding) for key, s in known.items()]
     stages.sort(key=lambda stage: (stage.gpu, order.index(stage.id)))
     verdict: Verdict = "gpu-verified" if chosen.get("kind") == "gpu" else "cpu-verified"
-    if deciding:
+    if deciding - {(0, TOOLKIT_PREFIX + module) for module in other_modules if module not in modules}:
         verdict = "failed"
     speedup = runner.facts[0, StageId.SPEED].get("speedup") if verdict != "failed" else None
     libraries = tuple(loaded_libraries.libraries(runner))

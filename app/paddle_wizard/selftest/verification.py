@@ -1,4 +1,4 @@
-"""Tests the Paddle in an existing environment, and changes nothing."""
+"""Opens an existing environment for a test, and turns a self-test into an outcome."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,31 +6,18 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from paddle_wizard.environments.inspection import environment_folder, inspect_environment
-from paddle_wizard.environments.moved import diagnose_move
 from paddle_wizard.environments.recovery import recover
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, Blocked, Diagnosis
 from paddle_wizard.model.outcome import Outcome, SelfTest, StageFailure
 from paddle_wizard.model.packages import Environment
-from paddle_wizard.model.plan import Device
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 from paddle_wizard.selftest.shadow_diagnosis import diagnose_shadows
 from paddle_wizard.selftest.stage_diagnosis import diagnose_stage
-from paddle_wizard.selftest.suite import STAGE_SECONDS, run_selftest
 
 # The causes for which a folder is an environment, but nothing can be run in it.
 UNUSABLE = (Cause.BROKEN_ENVIRONMENT, Cause.NOEXEC_DRIVE)
-
-
-def verify(path: Path, device: Device, gpu: int | None, seconds: float | None, monitor: Monitor) -> Outcome:
-    environment = existing_environment(path, monitor)
-    device = "gpu" if gpu is not None and device == "auto" else device
-    selftest = run_selftest(environment, device, monitor, gpu=gpu, seconds=seconds or STAGE_SECONDS)
-    outcome = selftest_outcome(environment, selftest)
-    # Only a warning here, since the environment's Python works when it is called by its path.
-    moved = (replace(diagnosis, severity="warning") for diagnosis in diagnose_move(environment.path))
-    return replace(outcome, diagnoses=(*outcome.diagnoses, *moved))
 
 
 def existing_environment(path: Path, monitor: Monitor) -> Environment:
@@ -61,8 +48,13 @@ def selftest_outcome(environment: Environment, selftest: SelfTest) -> Outcome:
         diagnoses = tuple(
             named if diagnosis.cause == Cause.LOCAL_FILE_SHADOWING else diagnosis for diagnosis in diagnoses
         )
+    # What was only a warning about Paddle may be the very thing that a goal failed of.
+    of_goals = tuple(dict.fromkeys(diagnosis for goal in selftest.goals for diagnosis in goal.diagnoses))
+    errors = {diagnosis.cause for diagnosis in of_goals if diagnosis.severity == "error"}
+    own = (diagnosis for diagnosis in diagnoses if diagnosis.severity == "error" or diagnosis.cause not in errors)
+    diagnoses = tuple(sorted((*own, *of_goals), key=lambda diagnosis: diagnosis.severity != "error"))
     outcome = Outcome("ok", 0, diagnoses, environment, selftest=selftest, libraries=selftest.libraries)
-    return replace(outcome, status="failed", exit_code=1) if selftest.verdict == "failed" else outcome
+    return replace(outcome, status="failed", exit_code=1) if selftest.has_failed else outcome
 
 
 def diagnose_failures(failures: Iterable[StageFailure]) -> tuple[Diagnosis, ...]:

@@ -8,7 +8,7 @@ from paddle_wizard.model.addresses import AT, COLON, MASK, scheme_of, starts_as_
 
 _OPTION = re.compile(r"(--[a-zA-Z][\w-]*)(?:=|\Z)|(-h)\Z")
 # By a word of the name, so that a mistyped option counts too.
-_TAKES_ADDRESS = re.compile("index|proxy|mirror(?!s)|url", re.IGNORECASE)
+_TAKES_ADDRESS = re.compile("index|proxy|mirror(?!s)|url|(?<!no-)model", re.IGNORECASE)
 _MAKES_PATH = ("--env", "--output")
 
 

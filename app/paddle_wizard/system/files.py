@@ -153,6 +153,16 @@ def files_under(root: Path, relative: str) -> Iterator[str]:
         yield relative
 
 
+def find_in_any_case(folder: Path, relative: str) -> Path | None:
+    """Whatever the letter case, which a stick or a disc may have changed."""
+    for name in relative.split("/"):
+        if not os.path.isdir(folder):  # noqa: PTH112
+            return None
+        matches = [entry for entry in folder.iterdir() if entry.name.lower() == name.lower()]
+        folder = folder / name if folder / name in matches or not matches else matches[0]
+    return folder if folder.is_file() else None
+
+
 def size_of(folder: Path) -> int:
     size = 0
     with contextlib.suppress(OSError):

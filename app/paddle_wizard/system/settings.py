@@ -27,6 +27,7 @@ class Settings(msgspec.Struct, frozen=True):
     theme: Theme = "system"
     device: Device = "auto"
     extras: tuple[str, ...] = ()
+    goal: str | None = None
     environment: str | None = None
 
 

@@ -62,7 +62,11 @@ def is_same_folder(first: Path, second: Path) -> bool:
 def wizard_command(arguments: Sequence[str | Path], program: Sequence[str] = ()) -> str:
     """Ready to paste. Neither a checkout nor the Windows setup puts the paddle-wizard command on PATH."""
     program = program or ([PROGRAM] if shutil.which(PROGRAM) else _this_program())
-    return " ".join(map(_quoted, [*program, *arguments]))
+    return shell_command([*program, *arguments])
+
+
+def shell_command(words: Sequence[str | Path]) -> str:
+    return " ".join(map(_quoted, words))
 
 
 def elevated_command(arguments: Sequence[str | Path]) -> str:

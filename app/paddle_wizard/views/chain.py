@@ -40,9 +40,12 @@ class ChainLink(Struct, frozen=True):
 
 def chain(machine: Machine, plan: Plan) -> list[ChainLink]:
     plain = [_gpu(machine, plan), _driver(machine, plan), *_libraries(plan), _python(plan), _paddle(plan)]
-    return [
+    links = [
         _with_trouble(link, [c for c in plan.checks if c.level != "ok" and _link_of(c) == link.id]) for link in plain
     ]
+    # Without a GPU, its own row says all there is to say of the parts that serve one.
+    quiet = ("driver", "cuda", "cudnn") if not machine.gpus else ()
+    return [link for link in links if not (link.id in quiet and link.state in ("unneeded", "unknown"))]
 
 
 def _link_of(check: Check) -> str:

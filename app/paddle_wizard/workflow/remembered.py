@@ -18,7 +18,7 @@ from paddle_wizard.system.settings import load_settings, remember
 def remember_request(request: Request) -> None:
     choices = request.choices
     # Versions are not kept: next time, the wizard's own choice is likely to be the better one.
-    remember(device=choices.device, extras=choices.extras, environment=str(request.environment))
+    remember(device=choices.device, extras=choices.extras, goal=choices.goal, environment=str(request.environment))
 
 
 def as_remembered(request: Request) -> Request:
@@ -26,7 +26,9 @@ def as_remembered(request: Request) -> Request:
     request = replace(request, bundle=request.bundle or _surrounding_bundle())
     if request.choices == Choices() and not request.bundle:
         with contextlib.suppress(BadInput):
-            request = replace(request, choices=parse_choices(device=settings.device, extras=settings.extras))
+            request = replace(
+                request, choices=parse_choices(device=settings.device, extras=settings.extras, goal=settings.goal)
+            )
     if request.environment == suggested_environment() and settings.environment:
         request = replace(request, environment=Path(settings.environment))
     return request

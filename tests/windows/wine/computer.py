@@ -57,6 +57,7 @@ class Computer:
     def __init__(self, prefix):
         self.prefix, self._online = prefix, False
         dropped = ("LC_ALL", "PADDLE_WIZARD_HOME", "QT_QPA_PLATFORM", "PYTHONPATH", "VIRTUAL_ENV", "TMPDIR")
+        dropped += ("PADDLE_PDX_CACHE_HOME", "PADDLE_OCR_BASE_DIR")
         self._variables = {name: value for name, value in os.environ.items() if name not in dropped}
         self._variables |= {"WINEPREFIX": str(prefix), "USER": USER, "LANG": "zh_CN.UTF-8"}
         self._variables["WINEDLLOVERRIDES"] += f";{','.join(VISUAL_CPP)}=n"

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from paddle_wizard.cli import as_json, as_text
 from paddle_wizard.cli.arguments import Commands, Options, path_argument
-from paddle_wizard.cli.commands.options import add_choices, add_sources, add_yes, choices_from, sources_from
+from paddle_wizard.cli.commands.options import add_choices, add_models, add_sources, add_yes, choices_from, sources_from
 from paddle_wizard.cli.reply import CommandContext, Reply
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
@@ -24,7 +24,7 @@ def register(commands: Commands) -> None:
     parser.option("--os", _("the other computer's system, if you have no profile"), type=str.lower, choices=SYSTEMS)
     parser.option("--card", _("with --os: its NVIDIA card, such as RTX 3060"), default="", metavar="NAME")
     parser.option("--driver", _("with --os: its NVIDIA driver, such as 528.02"), default="", metavar="VERSION")
-    for add in (add_choices, add_sources, add_yes):
+    for add in (add_choices, add_models, add_sources, add_yes):
         add(parser)
 
 
@@ -38,6 +38,7 @@ def _bundle(options: Options, context: CommandContext) -> Reply:
     request = BundleRequest(options.output, _machine(options, console.monitor), choices, sources)
     outcome = console.review(BundleJob(), request, review, _("Make the bundle?"), yes=options.yes)
     lines = [
+        *(line for diagnosis in outcome.diagnoses for line in (*as_text.diagnosis_lines(diagnosis), "")),
         _("The bundle is ready: {path}", path=options.output),
         _("On the other computer, run: paddle-wizard install --bundle THAT_FOLDER --env NEW_FOLDER"),
     ]

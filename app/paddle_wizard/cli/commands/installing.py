@@ -6,6 +6,7 @@ from paddle_wizard.cli import as_text
 from paddle_wizard.cli.arguments import Commands, Options, path_argument
 from paddle_wizard.cli.commands.options import (
     add_choices,
+    add_models,
     add_sources,
     add_timeout,
     add_yes,
@@ -31,7 +32,7 @@ def register(commands: Commands) -> None:
         parser.option("--env", explanation, type=path_argument, required=parser is install, metavar="DIR")
         explanation = _("an offline bundle to install from, with no network")
         parser.option("--bundle", explanation, type=path_argument, metavar="PATH")
-        for add in (add_choices, add_sources, add_yes, add_timeout):
+        for add in (add_choices, add_sources, add_models, add_yes, add_timeout):
             add(parser)
 
 

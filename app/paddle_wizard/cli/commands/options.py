@@ -9,7 +9,7 @@ from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import _
 from paddle_wizard.planning.choices import parse_choices
 
-SOURCE_OPTIONS = ("index_url", "paddle_index", "python_mirror", "proxy", "no_mirrors")
+SOURCE_OPTIONS = ("index_url", "paddle_index", "python_mirror", "proxy", "no_mirrors", "models", "no_models")
 
 
 def add_existing_env(parser: Parser, *, required: bool = True) -> None:
@@ -34,6 +34,7 @@ def add_choices(parser: Parser) -> None:
     parser.option("--paddle", _("a release such as 3.2.2, or a series such as 3.2"), metavar="VERSION")
     parser.option("--variant", _("cpu, or a CUDA version such as cu118"))
     parser.option("--python", _("the Python for a new environment"), metavar="VERSION_OR_PATH")
+    parser.option("--goal", _("what it is for: ocr, or documents with its large models"), metavar="GOAL")
     parser.option(
         "--with",
         _("a toolkit or other package to add; repeatable"),
@@ -46,7 +47,7 @@ def add_choices(parser: Parser) -> None:
 
 
 def choices_from(options: Options) -> Choices:
-    names = ("device", "paddle", "variant", "python", "gpu", "extras", "force")
+    names = ("device", "paddle", "variant", "python", "gpu", "extras", "force", "goal")
     return parse_choices(**{name: getattr(options, name) for name in names})
 
 
@@ -58,12 +59,19 @@ def add_sources(parser: Parser) -> None:
     parser.option("--no-mirrors", _("use no built-in address, not even Paddle's own hosts"), action="store_true")
 
 
-def sources_from(options: Options) -> Sources:
-    from paddle_wizard.net.source_settings import make_sources
+def add_models(parser: Parser) -> None:
+    explanation = _("the only source of models: it holds NAME folders or NAME_infer.tar files")
+    parser.option("--models", explanation, metavar="URL_OR_FOLDER")
+    parser.option("--no-models", _("fetch no models"), action="store_true")
 
-    return make_sources(
+
+def sources_from(options: Options) -> Sources:
+    from paddle_wizard.net.source_settings import make_sources, with_models
+
+    sources = make_sources(
         options.index_url, options.paddle_index, options.no_mirrors, options.python_mirror, options.proxy
     )
+    return with_models(sources, options.models, none=options.no_models) if "models" in options else sources
 
 
 def add_yes(parser: Parser) -> None:

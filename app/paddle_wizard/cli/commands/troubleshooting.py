@@ -10,6 +10,7 @@ from paddle_wizard.cli.arguments import Commands, Options, path_argument
 from paddle_wizard.cli.commands.options import (
     add_existing_env,
     add_machine,
+    add_models,
     add_sources,
     add_timeout,
     add_yes,
@@ -38,7 +39,7 @@ def register(commands: Commands) -> None:
     doctor = commands.add("doctor", _("find what is wrong with an environment, and repair it with --fix"), _doctor)
     add_existing_env(doctor)
     doctor.option("--fix", _("repair what can be repaired, after showing the changes"), action="store_true")
-    for add in (add_sources, add_yes, add_timeout):
+    for add in (add_sources, add_models, add_yes, add_timeout):
         add(doctor)
 
     report = commands.add("report", _("save a support report without names or secrets; nothing is sent"), _report)
@@ -125,6 +126,7 @@ def _doctor_lines(examination: "Examination", outcome: Outcome, done: "RepairRes
         yield from (f"  {stage.name}: {stage.status_text}" for stage in selftest.stages if stage.status != "skipped")
         yield from (f"  {library.name}: {library.description}" for library in selftest.libraries)
         yield f"{selftest.headline} ({selftest.verdict})"
+        yield from (line for goal in selftest.goals for line in as_text.goal_lines(goal))
     yield from _diagnoses_lines(outcome.diagnoses)
     yield ""
     if done:

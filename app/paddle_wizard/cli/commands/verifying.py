@@ -21,6 +21,7 @@ def register(commands: Commands) -> None:
     add_existing_env(test)
     add_device(test)
     add_timeout(test)
+    test.option("--picture", _("also read the text in this picture"), type=path_argument, metavar="FILE")
 
     cudnn = commands.add(
         "cudnn", _("put cuDNN where an environment's Paddle finds it, and prove that it loads"), _cudnn
@@ -35,9 +36,11 @@ def register(commands: Commands) -> None:
 
 
 def _test(options: Options, context: CommandContext) -> Reply:
-    from paddle_wizard.selftest.verification import verify
+    from paddle_wizard.goals.goal_test import verify
 
-    outcome = verify(options.env, options.device, options.gpu, options.timeout, context.console.monitor)
+    outcome = verify(
+        options.env, options.device, options.gpu, options.timeout, context.console.monitor, options.picture
+    )
     return outcome_reply(outcome, context)
 
 

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import asdict, replace
 from PySide6.QtCore import QDir
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QScrollArea, QWidget
 
 from paddle_wizard.bundles.bundle_job import BundleJob, BundleProposal, BundleRequest
 from paddle_wizard.bundles.other_computer import described_machine
 from paddle_wizard.detect.detection import find_machine
 from paddle_wizard.explain.failures import outcome_of
 from paddle_wizard.gui import advice_view, widgets
-from paddle_wizard.gui.choice_boxes import ChoiceBoxes
+from paddle_wizard.gui.choice_boxes import ChoiceBoxes, version_options
 from paddle_wizard.gui.dialogs.job_dialog import JobDialog
 from paddle_wizard.gui.source_switcher import SourceSwitcher
 from paddle_wizard.gui.widgets import label
@@ -24,6 +25,8 @@ from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
+from paddle_wizard.planning.choices import parse_choices
+from paddle_wizard.views.choice_lists import goal_title
 
 _SYSTEMS = {
     "windows": "Windows",
@@ -44,7 +47,7 @@ class BundleDialog(JobDialog):
         self.resize(720, 640)
         self._here, self._sources, self._job = machine, request.sources, BundleJob()
         self.finished.connect(self._job.close)
-        self._choices = Choices(extras=request.choices.extras)
+        self._choices = Choices(extras=request.choices.extras, goal=request.choices.goal)
         self._proposal: BundleProposal | None = None
 
         ways = [_("The computer in a saved profile"), _("A computer that I describe"), _("Computers like this one")]
@@ -69,7 +72,20 @@ class BundleDialog(JobDialog):
         self.options.changed.connect(self._chosen)
         self.switcher = SourceSwitcher(request.sources)
         self.switcher.chosen.connect(self._switched)
-        self.review_button = widgets.button(_("Review"), self._propose)
+        self.packages = self._field(_("More packages"), _("Such as pandas openpyxl"))
+        self.with_models = widgets.check_box(_("Take the models along"), checked=not request.sources.no_models)
+        self.with_models.toggled.connect(self._edited)
+        self.python_path = self._field(_("Or this Python"), _("If the other computer has its own: one of that version"))
+        self.force = widgets.check_box(_("Go ahead with a choice that is known not to work"), checked=False)
+        self.force.toggled.connect(lambda checked: self._chosen({"force": checked}))
+        more = widgets.Column(
+            version_options(lambda: self._choices, None, lambda choices: self._chosen(asdict(choices))),
+            widgets.form([(_("Or this Python"), self.python_path), (_("More packages"), self.packages)]),
+            self.with_models,
+            self.force,
+        )
+        self._sources_fold = widgets.folded(_("Mirrors and proxy"), self.switcher)
+        self.review_button = widgets.button(_("Review the plan"), self._propose)
         self.make_button = widgets.button(_("Make the bundle"), self._write)
         for button in (self.review_button, self.make_button):
             widgets.make_main(button)
@@ -79,11 +95,17 @@ class BundleDialog(JobDialog):
             *self._by_way.values(),
             self.options,
             widgets.form([(_("Save the bundle in"), self._with_browse(self.folder, self._choose_folder))]),
+            widgets.folded(_("Choose versions myself"), more),
+            self._sources_fold,
         )
         _line_up(questions)
         self._said = widgets.Column()
-        self.answer.fill([self._said, self.switcher])
-        self.lay_out([questions], [self.review_button, self.make_button])
+        self.answer.fill([questions, self._said])
+        self.lay_out([], [self.review_button, self.make_button])
+        self._resting += (questions,)
+        # The answer is below the questions, and must not go unseen.
+        bar = self.findChildren(QScrollArea)[0].verticalScrollBar()
+        bar.rangeChanged.connect(lambda _least, most: bar.setValue(most if self._said.isVisible() else bar.value()))
         self._edited()
 
     def show_failure(self, error: Exception) -> None:
@@ -91,7 +113,8 @@ class BundleDialog(JobDialog):
         self._job.forget()
         self._edited()
         self._said.fill(advice_view.explained(outcome.diagnoses, self.log_file))
-        self.switcher.setVisible(outcome.may_be_the_source)
+        if outcome.may_be_the_source:
+            self._sources_fold.unfold()
 
     def perform(self, action: Action) -> None:
         if action.task == Task.INSTALL:
@@ -132,7 +155,6 @@ class BundleDialog(JobDialog):
         for way, questions in self._by_way.items():
             questions.setVisible(way == self.way.currentIndex())
         self._proposal = None
-        self.switcher.hide()
         self._said.fill([])
         self._offer(self.review_button)
 
@@ -153,9 +175,12 @@ class BundleDialog(JobDialog):
         elif way == _DESCRIBED:
             find = partial(_described, list(_SYSTEMS)[self.system.currentIndex()], self.card.text(), self.driver.text())
         self._edited()
-        job, output, choices, sources = self._job, _path_in(self.folder), self._choices, self._sources
+        job, output = self._job, _path_in(self.folder)
+        sources = replace(self._sources, no_models=not self.with_models.isChecked())
+        choices = partial(_with_typed, self._choices, self.packages.text(), widgets.path_in(self.python_path))
         self.run(
-            lambda monitor: job.propose(BundleRequest(output, find(monitor), choices, sources), monitor), self._proposed
+            lambda monitor: job.propose(BundleRequest(output, find(monitor), choices(), sources), monitor),
+            self._proposed,
         )
 
     def _proposed(self, proposal: BundleProposal) -> None:
@@ -164,6 +189,7 @@ class BundleDialog(JobDialog):
             [
                 widgets.card(
                     label(selected(proposal.plan).headline, bold=True),
+                    label(goal_title(proposal.request.choices), bold=True),
                     label(proposal.plan.reasons[0]),
                     label(proposal.summary),
                 ),
@@ -186,8 +212,14 @@ class BundleDialog(JobDialog):
         assert self._proposal is not None
         ready = label(_("The bundle is ready: {path}", path=self._proposal.request.output), bold=True)
         next_step = label(_("Take this whole folder to the computer that has no network."))
-        self._said.fill([widgets.with_icon(widgets.GOOD, ready, next_step, size=30)])
+        done = widgets.with_icon(widgets.GOOD, ready, next_step, size=30)
+        self._said.fill([done, *advice_view.explained(result.diagnoses, None)])
         self._offer(None)
+
+
+def _with_typed(choices: Choices, packages: str, python: Path | None) -> Choices:
+    more = parse_choices(extras=packages.split()).extras
+    return replace(choices, extras=(*choices.extras, *more), python=str(python) if python else choices.python)
 
 
 def _line_up(questions: QWidget) -> None:

@@ -65,9 +65,9 @@ class DoctorDialog(JobDialog):
 
     def perform(self, action: Action) -> None:
         found = self._examination
-        if found and found.repairable and action.task in (Task.REPAIR, Task.PLACE_CUDNN):
+        if found and found.repairable and action.task in (Task.REPAIR, Task.GET_MODELS, Task.PLACE_CUDNN):
             self._propose()
-        elif action.task in (Task.REPAIR, Task.PLACE_CUDNN, Task.CHECK, Task.TEST):
+        elif action.task in (Task.REPAIR, Task.GET_MODELS, Task.PLACE_CUDNN, Task.CHECK, Task.TEST):
             self._check()
         else:
             super().perform(replace(action, environment=action.environment or (found.path if found else None)))
@@ -101,7 +101,10 @@ class DoctorDialog(JobDialog):
         self._examination, self._outcome = examination, examination.outcome
         icon = widgets.GOOD if examination.outcome.status == "ok" else widgets.WARNING
         selftest = examination.selftest
-        verdict = [label(examination.headline, bold=True, scale=1.3), *([label(selftest.headline)] if selftest else [])]
+        verdict = [
+            label(examination.headline, bold=True, scale=1.3),
+            *map(label, selftest.headlines if selftest else ()),
+        ]
         parts = [
             widgets.with_icon(icon, *verdict, size=36),
             *first,
@@ -129,7 +132,7 @@ class DoctorDialog(JobDialog):
                 label(_("To repair:"), bold=True),
                 *(label(finding.diagnosis.title) for finding in self._examination.repairable),
                 label(proposal.selection.headline, bold=True),
-                *advice_view.notices(proposal.notices),
+                *advice_view.notices(proposal.review_notices),
                 *advice_view.warnings(proposal.plan.warnings),
                 *([changes_table(changes)] if changes else []),
                 label(proposal.summary),

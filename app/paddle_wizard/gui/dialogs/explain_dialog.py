@@ -1,6 +1,7 @@
 """Explain an error: paste it, drop its file, or open it."""
 
 import functools
+import re
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Signal
@@ -22,6 +23,7 @@ from paddle_wizard.report.report_job import ReportInput
 
 # Qt takes seconds to lay out megabytes, so the box shows only the end of a long log. All of it is explained.
 SHOWN_CHARACTERS = 50_000
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]{0,24}[A-Za-z]")
 
 
 class _LogBox(QPlainTextEdit):
@@ -83,7 +85,7 @@ class ExplainDialog(JobDialog):
         self.run(lambda _monitor: read_log_file(path), self._replace_log)
 
     def _replace_log(self, text: str) -> None:
-        self.box.setPlainText(text[-SHOWN_CHARACTERS:])
+        self.box.setPlainText(_COLOUR_CODE.sub("", text[-SHOWN_CHARACTERS:]))
         self._unshown = text[:-SHOWN_CHARACTERS]
         self._explain_box()
 

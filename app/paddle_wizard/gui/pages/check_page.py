@@ -17,8 +17,8 @@ from paddle_wizard.install.install_job import InstallJob, can_go_on
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import plan_outcome
 from paddle_wizard.model.plan import Choices, Plan
-from paddle_wizard.model.text import Message, _
-from paddle_wizard.views.chain import LINKS, ChainLink, chain
+from paddle_wizard.model.text import _
+from paddle_wizard.views.chain import chain
 from paddle_wizard.views.machine_rows import describe
 
 
@@ -28,15 +28,16 @@ class CheckPage(Page):
         self._verdict, self._chain, self._options, self._details = Column(), Column(), Column(), Column()
         self.own_cudnn = widgets.check_box(_("I have downloaded cuDNN myself, and want to use that"), checked=False)
         self.own_cudnn.toggled.connect(self._update_route)
-        more = Column(self._options, self.own_cudnn, self._details, spacing=6)
-        widgets.lay_out(self, self._verdict, self._chain, more)
+        # The questions come first, so that no answer moves them from under the pointer.
+        widgets.lay_out(
+            self, self._options, self._verdict, self._chain, Column(self.own_cudnn, self._details, spacing=6)
+        )
 
     def initializePage(self) -> None:
         self.set_ready(False)
         self._verdict.fill([widgets.waiting(label(_("Checking this computer"), bold=True, scale=1.1))])
-        self._chain.fill([chain_view([ChainLink(name, "unknown", Message("")) for name in LINKS])])
         self.own_cudnn.hide()
-        for column in (self._options, self._details):
+        for column in (self._options, self._chain, self._details):
             column.fill([])
         self.state.worker.start(partial(find_machine_to_install_on, self.state.request.profile), self._detected)
 
@@ -54,6 +55,7 @@ class CheckPage(Page):
             options = ChoiceBoxes(self.state.request.choices, machine.gpus or ())
             options.changed.connect(self._options_changed)
             self._options.fill([options])
+            options.take_focus()
         self._plan()
 
     def _leave_bundle(self) -> None:
@@ -68,6 +70,7 @@ class CheckPage(Page):
     def _plan(self) -> None:
         state = self.state
         self.set_ready(False)
+        self.show_title()
         state.worker.start(partial(state.install.preview, state.request), self._planned)
 
     def _planned(self, plan: Plan | Exception) -> None:
@@ -87,7 +90,11 @@ class CheckPage(Page):
 
     def _blocked(self, plan: Plan) -> QWidget:
         request = self.state.request
-        plain = Choices(extras=request.choices.extras)
+        plain = Choices(extras=request.choices.extras, goal=request.choices.goal)
+        if clash := plan.clash_among_choices:
+            title = label(_("These cannot be installed together."), bold=True, scale=1.1)
+            fix = label(_("Untick one of them. You can install it afterwards, into another folder."), bold=True)
+            return widgets.card(widgets.with_icon(widgets.ERROR, title, label(clash.message), fix, size=22))
 
         def choose_for_me() -> None:
             self.state.request = replace(self.state.request, choices=plain)

@@ -7,19 +7,24 @@ from PySide6.QtWidgets import QWidget
 
 from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.marks import Mark
-from paddle_wizard.gui.pages.first_steps_view import FirstSteps, activation
+from paddle_wizard.gui.pages.first_steps_view import FirstSteps, activation, example_view
 from paddle_wizard.gui.pages.page import Page
+from paddle_wizard.gui.pages.picture_trial import PictureTrial
 from paddle_wizard.gui.state import State
 from paddle_wizard.gui.tables import StageList
 from paddle_wizard.gui.widgets import Column, hint, label
 from paddle_wizard.model.advice import as_fix
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.text import Message, _, joined
 
+_GOAL_MARKS = {"passed": Mark.GOOD, "failed": Mark.ERROR, "untested": Mark.INFO}
+
 
 class DonePage(Page):
     wants_retry = Signal()
+    wants_another = Signal()
     wants_repair = Signal()
     wants_undo = Signal(object)
 
@@ -32,14 +37,24 @@ class DonePage(Page):
 
     def initializePage(self) -> None:
         assert self.state.outcome is not None
+        names = {"ok": _("Done"), "cancelled": _("Cancelled")}
+        self.name = names.get(self.state.outcome.status, _("Not finished"))
         self._content.fill(self._parts(self.state.outcome))
-        if self.may_be_the_source(self.state.outcome):
+        if self.may_be_the_source(self.state.outcome) and not self.state.outcome.selftest:
             self._sources_place.adopt(self._sources)
 
+    def cleanupPage(self) -> None:
+        self.name = _("Done")
+        self._content.fill([])
+
     def _parts(self, outcome: Outcome) -> Iterator[QWidget]:
-        mark, headline, comment = _verdict(outcome)
-        yield widgets.with_icon(mark, label(headline, bold=True, scale=1.25), hint(comment), size=36)
         environment, selftest = outcome.environment, outcome.selftest
+        goals = selftest.goals if selftest else ()
+        # The user's own job comes first, and Paddle's verdict second.
+        verdicts = [*((_GOAL_MARKS[goal.status], goal.headline, goal.comment) for goal in goals), _verdict(outcome)]
+        for place, (mark, headline, comment) in enumerate(verdicts):
+            first_line = label(headline, bold=True, scale=1 if place else 1.25)
+            yield widgets.with_icon(mark, first_line, hint(comment), size=22 if place else 36)
         if outcome.status == "cancelled":
             yield widgets.button(_("Start again"), self.wants_retry.emit)
         elif outcome.status != "ok":
@@ -50,6 +65,9 @@ class DonePage(Page):
         if not (environment and selftest):
             return
         if outcome.status == "ok":
+            if proven := [goal for goal in goals if goal.status == "passed"]:
+                yield PictureTrial(self.state, environment, proven[0])
+                yield from example_view(proven[-1])
             yield FirstSteps(self.state, environment, on_gpu=selftest.verdict == "gpu-verified")
         else:
             yield widgets.copyable(_("The environment's Python:"), str(environment.python))
@@ -62,17 +80,21 @@ class DonePage(Page):
             folds.append(widgets.folded(_("NVIDIA's libraries, as Paddle finds them"), rows))
         yield Column(*folds, spacing=2)
         yield from advice_view.notices(outcome.notices)
+        buttons = [widgets.button(_("Start another install"), self.wants_another.emit)]
         if outcome.changes and not any(as_fix(notice).action for notice in outcome.notices):
-            yield widgets.button(_("Undo this install..."), lambda: self.wants_undo.emit(environment.path))
+            buttons.append(widgets.button(_("Undo this install..."), lambda: self.wants_undo.emit(environment.path)))
+        yield widgets.row(*buttons, packed=True)
 
 
 def _warning(diagnosis: Diagnosis) -> QWidget:
+    if diagnosis.cause == Cause.MODEL_MISSING:
+        return widgets.card(label(diagnosis.why), advice_view.advice(diagnosis.fixes[0], bold=True))
     more = Column(label(diagnosis.why), *advice_view.numbered(diagnosis.fixes))
     return widgets.with_icon(Mark.WARNING, label(diagnosis.title, bold=True), widgets.folded(_("What to do"), more))
 
 
 def _verdict(outcome: Outcome) -> tuple[Mark, Message, Message]:
-    if (selftest := outcome.selftest) and outcome.status == "ok":
+    if (selftest := outcome.selftest) and selftest.verdict != "failed":
         comments = [_("Every result was compared with NumPy's."), *filter(None, [selftest.speed_text])]
         return Mark.GOOD, selftest.headline, joined(comments)
     if selftest:

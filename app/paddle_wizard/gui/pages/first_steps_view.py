@@ -7,10 +7,12 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from paddle_wizard.explain.failures import outcome_of
+from paddle_wizard.goals.first_example import first_example
 from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.state import State
 from paddle_wizard.gui.widgets import Column, label
 from paddle_wizard.gui.worker import Work
+from paddle_wizard.model.goals import GoalResult
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.system.terminal import activation_commands
@@ -80,9 +82,19 @@ class FirstSteps(Column):
             else:
                 self._result.fill(show(result))
 
+        if self._state.worker.busy:
+            return
         self._buttons.setEnabled(False)
         self._result.fill([widgets.waiting(label(doing))])
         self._state.worker.start(job, done)
+
+
+def example_view(goal: GoalResult) -> Iterable[QWidget]:
+    if example := first_example(goal):
+        yield widgets.copyable(
+            _('A first command, for the terminal that "Open a terminal" gives you:'), example.command
+        )
+        yield widgets.copyable_text(_("A first script:"), example.script.rstrip())
 
 
 def activation(environment: Environment) -> Iterable[QWidget]:

@@ -11,6 +11,7 @@ from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import Column, label
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.text import Message, _
+from paddle_wizard.views.choice_lists import goal_title
 
 Button = QWizard.WizardButton
 MAIN_BUTTONS = (Button.NextButton, Button.CommitButton, Button.FinishButton)
@@ -23,9 +24,12 @@ class Page(QWizardPage):
         super().__init__()
         self.state, self.name, self._main_action = state, name, main_action
         self._ready = False
-        bind(self, self.setTitle, name)
+        bind(self, lambda _text: self.show_title(), name)
         bind(self, self.setAccessibleName, name)
         bind(self, lambda _text: self.name_main_button(self._main_action), main_action)
+
+    def show_title(self) -> None:
+        self.setTitle(f"{self.name} · {goal_title(self.state.choices)}")
 
     def isComplete(self) -> bool:
         return self._ready

@@ -1,5 +1,6 @@
 """Review: the choice and its reason, the folder, and every change that will be made to it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -17,7 +18,7 @@ from paddle_wizard.gui.tables import changes_table
 from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import Column, hint, label
 from paddle_wizard.install.install_request import InstallProposal
-from paddle_wizard.model.plan import CheckId, Choices
+from paddle_wizard.model.plan import CheckId, Choices, Plan
 from paddle_wizard.model.progress import Progress
 from paddle_wizard.model.text import Message, _, joined
 from paddle_wizard.system.folders import nearest_existing
@@ -29,6 +30,7 @@ class ReviewPage(Page):
     def __init__(self, state: State, sources: QWidget) -> None:
         super().__init__(state, _("Review"), _("Install"))
         self.setCommitPage(True)
+        self.accepts_models = False  # the user has just asked for them, and for nothing else
         self.folder = QLineEdit()
         bind(self.folder, self.folder.setAccessibleName, _("Folder"))
         self.folder.textEdited.connect(self._typing)
@@ -82,6 +84,7 @@ class ReviewPage(Page):
         self._typing()
 
     def _typing(self) -> None:
+        self.accepts_models = False
         self._forget()
         self._pause.start()
 
@@ -104,6 +107,7 @@ class ReviewPage(Page):
 
     def show_proposal(self, proposal: InstallProposal | Exception) -> None:
         state = self.state
+        accepted, self.accepts_models = self.accepts_models, False
         self._busy.hide()
         if isinstance(proposal, Exception):
             outcome = outcome_of(proposal)
@@ -115,7 +119,12 @@ class ReviewPage(Page):
         self._result.fill(_summary(proposal))
         self._details.fill(_details(proposal))
         self.name_main_button(proposal.verb)
+        self.show_title()
         self.set_ready(True)
+        if proposal.models and proposal.models.lacking:
+            self._sources_fold.unfold()
+        if accepted and proposal.only_adds_models:
+            self.wizard().next()
 
 
 def _summary(proposal: InstallProposal) -> Iterator[QWidget]:
@@ -123,11 +132,12 @@ def _summary(proposal: InstallProposal) -> Iterator[QWidget]:
     where = Message("{kind} {path}", kind=environment.description, path=environment.path)
     yield widgets.card(
         label(proposal.selection.headline, bold=True, scale=1.15),
+        *(label(_("With {toolkit}", toolkit=name), bold=True) for name in proposal.toolkits),
         label(joined(proposal.plan.reasons[:2])),
         widgets.with_icon(widgets.GOOD, label(where), label(proposal.summary)),
         hint(_("Nothing is changed until you press the button below.")),
     )
-    yield from advice_view.notices([*proposal.notices, *plan.licence_notices])
+    yield from advice_view.notices([*proposal.review_notices, *plan.licence_notices])
     yield from advice_view.warnings(c for c in plan.warnings if not (proposal.cudnn and c.id == CheckId.CUDNN))
 
 
@@ -136,8 +146,17 @@ def _details(proposal: InstallProposal) -> Iterator[QWidget]:
         touches_own = any(change.action != "add" for change in changes)
         title = _("Packages to add, change or remove ({count})", count=len(changes))
         yield widgets.folded(title, changes_table(changes), is_open=touches_own)
-    plan = proposal.plan
-    rows: list[tuple[Message, Message]] = [(_("Reason"), reason) for reason in plan.reasons]
-    rows += [(check.level_text, check.message) for check in plan.checks if check.level == "ok"]
-    rows += [(_("Not {build}", build=f"{r.version} {r.variant}"), r.why) for r in plan.rejected]
-    yield widgets.folded(_("Why this build, and not another"), widgets.form((name, label(why)) for name, why in rows))
+    yield widgets.folded(_("Why this build, and not another"), Column(*_reasoning(proposal.plan), spacing=5))
+
+
+def _reasoning(plan: Plan) -> Iterator[QWidget]:
+    yield label(joined(plan.reasons))
+    yield label(_("What was checked"), bold=True)
+    for check in (check for check in plan.checks if check.level == "ok"):
+        yield widgets.with_icon(widgets.GOOD, label(check.message), *map(advice_view.advice, check.fixes), size=15)
+    by_reason = defaultdict(list)
+    for build in plan.rejected:
+        by_reason[build.why].append(f"{build.version} {build.variant}")
+    if by_reason:
+        yield label(_("Builds that were passed over:"), bold=True)
+    yield from (Column(label(", ".join(builds)), hint(why), spacing=0) for why, builds in by_reason.items())

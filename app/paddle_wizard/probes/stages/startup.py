@@ -33,13 +33,18 @@ def require_place(tensor: Any, kind: str) -> None:
 
 
 def load_toolkit(module: str) -> None:
-    # Toolkits call home on import; the switches that the wizard sets cover only the known ones.
+    refuse_network()
+    importlib.import_module(module)
+
+
+def refuse_network() -> None:
+    """Toolkits call home on import; the switches that the wizard sets cover only the known ones."""
+
     def refuse(*arguments: object, **keywords: object) -> NoReturn:
         raise OSError("the self-test does not use the network")
 
     for owner, name in ((socket, "getaddrinfo"), (socket.socket, "connect"), (socket.socket, "connect_ex")):
         setattr(owner, name, refuse)
-    importlib.import_module(module)
 
 
 def _count_gpus(paddle: Any) -> int:
