@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from paddle_wizard.gui.pages.page import MAIN_BUTTONS
 from paddle_wizard.gui.wizard import Wizard
+from paddle_wizard.gui.worker import Worker
 from paddle_wizard.install.install_request import Request
 from paddle_wizard.net.source_settings import make_sources, with_models
 from paddle_wizard.planning.choices import parse_choices
@@ -62,7 +63,8 @@ def shown_text(window):
 
 def close(window):
     window.stop()
-    settle(window)
+    wait_until(lambda: not any(worker.busy for worker in window.findChildren(Worker)))
+    QApplication.processEvents()
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 

@@ -1,5 +1,6 @@
 """Runs the engine off the UI thread, one job at a time."""
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -27,6 +28,11 @@ class _JobThread(QThread):
             self.result = self.job(self.monitor)
         except Exception as error:
             self.result = error
+
+
+# Python collects cycles on whichever thread happens to allocate. A widget that is freed on a job's thread crashes
+# the window a moment later, so nothing is collected while any job runs.
+_running: set[_JobThread] = set()
 
 
 class Worker(QObject):
@@ -65,6 +71,8 @@ class Worker(QObject):
             self._thread = _JobThread(job, self)
             self._thread.progressed.connect(self._relay)
             self._thread.finished.connect(self._finished)
+            _running.add(self._thread)
+            gc.disable()
             self._thread.start()
 
     def _relay(self, progress: object) -> None:
@@ -76,6 +84,9 @@ class Worker(QObject):
         self._thread = self._on_done = None
         if thread:
             thread.wait()
+            _running.remove(thread)
+            if not _running:
+                gc.enable()
             # Were the job to hold the last reference to our parent, deleting the thread would delete it twice.
             del thread.job
             thread.deleteLater()
