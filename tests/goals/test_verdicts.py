@@ -15,6 +15,8 @@ from tests.helpers.standin_ocr import DET, REC, models, toolkit_wheels
 from tests.helpers.wheels import make_wheel, paddle_wheel
 from tests.helpers.wizard import install, install_options, run_in, snapshot, wizard
 
+pytestmark = pytest.mark.slow
+
 
 def goals(result):
     return {goal["id"]: goal["status"] for goal in result.json["goals"]}
@@ -70,7 +72,7 @@ def test_the_doctor_names_and_mends_models_and_font_with_no_index(proven, model_
     ]
     for severity, words, damage in damages:
         damage()
-        (found,) = wizard("doctor", "--env", proven, "--json").json["diagnoses"]
+        (found,) = wizard("doctor", "--env", proven, "--no-mirrors", "--json").json["diagnoses"]
         assert (found["severity"], words in found["why"]) == (severity, True)
         mended = fix(proven, model_host.url)
         assert (mended.code, causes(mended), mended.json["repaired"]) == (0, [], [found["cause"]])
@@ -138,10 +140,10 @@ def test_a_gpu_is_set_beside_the_cpu(mood, tmp_path, bare_index, model_host, sta
 
 
 def test_each_toolkit_has_a_process_of_its_own_and_an_import_proves_nothing(tmp_path, index):
-    spoiling = {"paddleseg/__init__.py": "import sys; sys.modules['paddlex'] = None; raise ImportError('broken')"}
-    index.publish(make_wheel("paddleseg", "2.8", files=spoiling), make_wheel("paddlex", "3.7.2"))
-    result = install(tmp_path / "env", index, "--with", "paddleseg", "--with", "paddlex")
-    assert (result.code, goals(result)) == (1, {"paddleseg": "failed", "paddlex": "untested"})
+    spoiling = {"paddleocr/__init__.py": "import sys; sys.modules['paddlex'] = None; raise ImportError('broken')"}
+    index.publish(make_wheel("paddleocr", "3.7.0", files=spoiling), make_wheel("paddlex", "3.7.2"))
+    result = install(tmp_path / "env", index, "--with", "paddleocr", "--with", "paddlex")
+    assert (result.code, goals(result)) == (1, {"ocr": "failed", "paddlex": "untested"})
 
     tested = wizard("test", "--env", tmp_path / "env", "--json")
     assert (tested.code, tested.json["selftest"]["verdict"], goals(tested)) == (1, "cpu-verified", goals(result))

@@ -90,4 +90,6 @@ def test_every_other_button_opens_its_task_even_from_a_dialog(window, task):
 
     (opened,) = (dialog for dialog in wizard.findChildren(QDialog) if dialog.isVisible())
     assert opened is not first
-    assert isinstance(opened, DoctorDialog) == (task in (Task.CHECK, Task.REPAIR, Task.TEST, Task.PLACE_CUDNN))
+    assert isinstance(opened, DoctorDialog) == (
+        task in (Task.CHECK, Task.REPAIR, Task.TEST, Task.PLACE_CUDNN, Task.GET_MODELS)
+    )

@@ -151,7 +151,7 @@ def stuck(window, index, monkeypatch):
 @pytest.mark.slow
 def test_enter_and_escape_never_cancel_and_cancel_puts_everything_back(stuck, tmp_path):
     marks = [view.mark for view in stuck.install.steps.findChildren(MarkView)]
-    assert marks == [Mark.GOOD, Mark.GOOD, Mark.GOOD, Mark.CURRENT]
+    assert marks == [*[Mark.GOOD] * 4, Mark.CURRENT]
     assert 0 < stuck.install.steps.bar.value() < stuck.install.steps.bar.maximum()
     cancel = stuck.button(Button.CancelButton)
     cancel.setFocus()

@@ -76,7 +76,6 @@ def lay_out(page: QWidget, *widgets: QWidget) -> None:
     """Stack the widgets on the page, with a scroll bar for when a small screen cannot hold them."""
     content = QWidget()
     layout = QVBoxLayout(content)
-    layout.setContentsMargins(9, 6, 14, 4)
     layout.setSpacing(14)
     for widget in widgets:
         layout.addWidget(widget)
@@ -84,6 +83,12 @@ def lay_out(page: QWidget, *widgets: QWidget) -> None:
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setWidget(content)
+    # The bar takes the place of a margin. Otherwise text would wrap anew when it appears, and move the controls.
+    bar = area.verticalScrollBar()
+    layout.setContentsMargins(9, 6, 6 + bar.sizeHint().width(), 4)
+    bar.rangeChanged.connect(
+        lambda _least, most: layout.setContentsMargins(9, 6, 6 + bar.sizeHint().width() * (most == 0), 4)
+    )
     bind(area, area.setAccessibleName, _("Page"))
     outer = QVBoxLayout(page)
     outer.setContentsMargins(0, 0, 0, 0)
@@ -237,10 +242,12 @@ def code_view(name: Message, text: str, *, most_lines: int = 12) -> QPlainTextEd
     return view
 
 
-def copyable_text(name: Message, text: str) -> QWidget:
+def copyable_text(name: Message, text: str, *, height: int | None = None) -> QWidget:
     copy = button(_("Copy"), lambda: QGuiApplication.clipboard().setText(text))
     bind(copy, copy.setAccessibleDescription, name)
-    return Column(row(label(name), copy), code_view(name, text), spacing=4)
+    view = code_view(name, text)
+    view.setFixedHeight(height or view.height())
+    return Column(row(label(name), copy), view, spacing=4)
 
 
 def progress_bar() -> QProgressBar:

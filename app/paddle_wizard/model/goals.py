@@ -48,6 +48,7 @@ class Goal(_Data, frozen=True):
     requirement: str
     packages_mb: int
     models_mb: int = 0
+    toolkit: str | None = None  # its name, where the title is not that
     recipes: tuple[Recipe, ...] = ()  # with none, the wizard can only import the toolkit
     floors: tuple[Floor, ...] = ()
 
@@ -103,7 +104,7 @@ class GoalResult(Struct, frozen=True):
 
     @property
     def headline(self) -> Message:
-        values = {"goal": self.goal.name, "toolkit": f"{self.goal.package} {self.version}"}
+        values = {"goal": self.goal.name, "toolkit": f"{self.goal.toolkit or self.goal.title} {self.version}"}
         if self.status == "passed":
             return _("{goal}: it works ({toolkit}).", **values)
         if self.status == "failed":

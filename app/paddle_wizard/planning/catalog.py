@@ -103,7 +103,7 @@ class Toolkit(_Data, frozen=True):
     pins: tuple[str, ...] = ()
     clashes_with: tuple[str, ...] = ()
     source_only: str | None = None  # a requirement of it that has no wheel
-    offered: bool = True  # as a checkbox in the window
+    offered: bool = True  # otherwise only for those who ask for its versions
 
 
 class DriverFloor(_Data, frozen=True):

@@ -51,7 +51,7 @@ class BundleDialog(JobDialog):
         self._proposal: BundleProposal | None = None
 
         ways = [_("The computer in a saved profile"), _("A computer that I describe"), _("Computers like this one")]
-        self.way = widgets.choice(_("It is for"), ways, _FROM_PROFILE, self._edited)
+        self.way = widgets.choice(_("Which computer"), ways, _FROM_PROFILE, self._edited)
         self.profile = self._field(_("Its profile"))
         self.system = widgets.choice(_("Its system"), list(_SYSTEMS.values()), 0, self._edited)
         self.card = self._field(_("Its NVIDIA card"), _("Such as RTX 3060; empty if it has none"))
@@ -91,7 +91,7 @@ class BundleDialog(JobDialog):
             widgets.make_main(button)
         questions = widgets.Column(
             widgets.hint(_("A bundle is a folder with all that one kind of computer needs. Say which that is.")),
-            widgets.form([(_("It is for"), widgets.row(self.way, packed=True))]),
+            widgets.form([(_("Which computer"), widgets.row(self.way, packed=True))]),
             *self._by_way.values(),
             self.options,
             widgets.form([(_("Save the bundle in"), self._with_browse(self.folder, self._choose_folder))]),

@@ -85,7 +85,9 @@ class PictureTrial(Column):
         picture.setDevicePixelRatio(ratio)
         preview.setPixmap(picture)
         bind(preview, preview.setAccessibleName, _("Your picture, with a box around each line"))
-        text = widgets.copyable_text(_("The text in your picture:"), "\n".join(reading.lines))
+        text = widgets.copyable_text(
+            _("The text in your picture:"), "\n".join(reading.lines), height=PREVIEW.height() - 40
+        )
         self._result.fill(
             [widgets.row(preview, text if reading.lines else label(_("No text was found in your picture.")))]
         )
