@@ -65,7 +65,7 @@ def test_every_kind_of_action_passes_the_real_parser_and_means_what_it_says(run)
                 assert {name: getattr(choices_from(options), name) for name in action.choices} == action.choices
             if action.new_folder and "env" in options:
                 assert options.env != Path("/my env") and not options.env.exists()
-    needs_a_folder = {Task.CHECK, Task.REPAIR, Task.TEST, Task.PLACE_CUDNN}
+    needs_a_folder = {Task.CHECK, Task.REPAIR, Task.TEST, Task.PLACE_CUDNN, Task.GET_MODELS}
     assert parsed == set(Task) - (set() if "--env" in run else needs_a_folder)
 
 

@@ -22,6 +22,9 @@ def causes(log, *machine):
     return [diagnosis.cause for diagnosis in explain(log, *machine).diagnoses]
 
 
+OFFLINE = "toolkit-needs-network", "paddlex==3.2.1\nException: No available model hosting platforms detected."
+
+
 def words(diagnosis):
     return as_printed(diagnosis.title, diagnosis.why, *diagnosis.fixes)
 
@@ -38,7 +41,18 @@ def test_the_cause_comes_first_with_the_lines_that_show_it(cause, log):
 
 
 def test_every_cause_that_has_patterns_has_a_sample():
-    assert {rule.cause for rule in all_rules() if rule.patterns} == {cause for cause, _log in LOGS}
+    assert {rule.cause for rule in all_rules() if rule.patterns} == {cause for cause, _log in [*LOGS, OFFLINE]}
+
+
+def test_a_release_that_cannot_start_offline_is_named_beside_the_network_error():
+    cause, log = OFFLINE
+    assert [diagnosis.cause for diagnosis in explain(log).diagnoses] == ["network-error", cause]
+    assert [diagnosis.cause for diagnosis in explain(log.replace("3.2.1", "3.3.13")).diagnoses] == ["network-error"]
+
+
+def test_a_font_that_could_not_be_fetched_is_not_taken_for_a_model():
+    log = "ConnectionError: Max retries exceeded with url: /paddlex/PaddleX3.0/fonts/latin.ttf"
+    assert "font" in str(explain(log).diagnoses[0].title)
 
 
 def test_every_rule_is_well_formed():

@@ -50,6 +50,15 @@ def test_every_page_can_be_worked_by_keyboard_and_by_screen_reader(window, index
         for _press in range(80):
             QTest.keyClick(QApplication.focusWidget() or wizard, Qt.Key.Key_Tab)
             reached.add(QApplication.focusWidget())
+            # Within a group of radio buttons it is the arrow keys that move.
+            for key in (
+                [Qt.Key.Key_Down] * 2 + [Qt.Key.Key_Up] * 2
+                if QApplication.focusWidget().inherits("QRadioButton")
+                else ()
+            ):
+                QTest.keyClick(QApplication.focusWidget(), key)
+                reached.add(QApplication.focusWidget())
+                settle(wizard)
         controls = [w for w in wizard.findChildren(QWidget) if w.inherits("QAbstractButton") or w.inherits("QComboBox")]
 
         assert {control for control in controls if control.isVisible() and control.isEnabled()} <= reached

@@ -178,6 +178,15 @@ LOGS = [
     ("network-error", "ValueError: check_hostname requires server_hostname"),
     ("network-error", "URLError: [WinError 10061] 由于目标计算机积极拒绝，无法连接。"),
     ("network-error", "Exception: No available model hosting platforms detected."),
+    (
+        "network-error",
+        "ConnectionError: Max retries exceeded with url: /paddlex/PaddleX3.0/fonts/simfang.ttf",
+    ),
+    ("font-missing", traceback("ocr.py", "shown = draw_ocr(image, boxes)", "OSError: cannot open resource")),
+    (
+        "damaged-model",
+        "FileNotFoundError: [Errno 2] No such file or directory: '/u/.paddlex/official_models/UVDoc/inference.yml'",
+    ),
     ("corrupt-download", "zipfile.BadZipFile: Bad CRC-32 for file 'paddle/libs/libphi.so'"),
     ("corrupt-download", "tarfile.ReadError: unexpected end of data"),
     ("disk-full", "error: Failed to extract archive\n  Caused by: 磁盘空间不足。 (os error 112)"),

@@ -19,7 +19,7 @@ from paddle_wizard.net import http
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.net.http import Http
 from paddle_wizard.net.proxies import checked_proxy
-from paddle_wizard.net.source_settings import make_sources
+from paddle_wizard.net.source_settings import make_sources, with_models
 from paddle_wizard.packages import indexes
 from paddle_wizard.packages.cache import Cache
 from paddle_wizard.packages.fetch import fetch
@@ -253,9 +253,11 @@ def test_each_option_switches_off_exactly_its_built_in_addresses(monkeypatch):
     assert all((everything.mirrors, everything.python_hosts, everything.paddle_index, everything.indexes))
 
     assert make_sources([], None, no_mirrors=True) == Sources((DEAD,))
-    own = make_sources([DEAD + "/a"], DEAD + "/b", False, DEAD + "/c")
+    own = with_models(make_sources([DEAD + "/a"], DEAD + "/b", False, DEAD + "/c"), DEAD + "/d")
     china = sys.platform != "win32"
-    assert own == Sources((DEAD + "/a",), DEAD + "/b", python_hosts=(DEAD + "/c",), mirrors_at_once=china)
+    assert own == Sources(
+        (DEAD + "/a",), DEAD + "/b", python_hosts=(DEAD + "/c",), models=DEAD + "/d", mirrors_at_once=china
+    )
 
 
 @pytest.mark.parametrize(

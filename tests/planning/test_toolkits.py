@@ -65,3 +65,14 @@ def test_a_toolkit_already_in_the_environment_steers_the_release():
 def test_any_other_requirement_is_passed_on():
     selection = plan(machine("linux"), extras=["Pandas >= 2"]).selection
     assert (selection.requirements[-1], selection.imports) == ("pandas>=2", ())
+
+
+def test_paddleocr_2_gets_no_warning_where_it_was_seen_to_read():
+    assert plan(machine("linux"), paddle="3.2.2", extras=["paddleocr<3"]).warnings == []
+
+
+@pytest.mark.parametrize("features", [("avx", "avx2"), None, ("avx", "avx2", "avx512f")])
+def test_the_avx_512_fault_is_mended_and_warns_nobody(features):
+    result = plan(machine("linux", RTX_3060, features=features), paddle="2.6.2")
+    assert ("import paddle_wizard_no_avx512" in result.selection.startup) == ("avx512f" not in (features or ()))
+    assert "illegal-instruction" not in [check.cause for check in result.warnings]

@@ -34,7 +34,16 @@ SCHEMES = (
 )
 MARKS = ("", "", " ", " ", "/", "@", ":", "#", "%", "?", "\\", "%40", "%2F", "：", "＠", "！", "'", '"', "=", "[", "\n")
 OPTIONS = (
-    *("--index-url", "--paddle-index", "--python-mirror", "--proxy", "--index_url", "--extra-index-url", "-i"),
+    *(
+        "--index-url",
+        "--paddle-index",
+        "--python-mirror",
+        "--proxy",
+        "--models",
+        "--index_url",
+        "--extra-index-url",
+        "-i",
+    ),
     *("--with", "--python", "--paddle", "--bundle", "--machine", "--device", "--timeout", "--lang"),
 )
 VARIABLES = (

@@ -84,7 +84,10 @@ def with_models(sources: Sources, models: str | None, *, none: bool = False) -> 
             _("{first} does not go with {second}.", first="--models", second="--no-models"),
             _("Leave one of them out."),
         )
-    return replace(sources, models=None if models is None else checked_url(models), no_models=none)
+    if models is None:
+        return replace(sources, no_models=none)
+    hosts = dict.fromkeys(("hugging_face", "modelscope", "model_archive_host", "paddleocr2_model_host"))
+    return replace(sources, models=checked_url(models), no_models=False, **hosts)
 
 
 def checked_url(text: str) -> str:

@@ -98,6 +98,7 @@ class Toolkit(_Data, frozen=True):
     goes_with: str
     pythons: tuple[str, str]
     evidence: Evidence
+    also_on_cpu: str | None = None  # releases outside `goes_with` on which it did its work, on the CPU
     favourite: str | None = None
     aliases: tuple[str, ...] = ()
     pins: tuple[str, ...] = ()

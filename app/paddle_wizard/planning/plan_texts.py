@@ -11,7 +11,7 @@ from paddle_wizard.model.versions import major_minor, numbers
 from paddle_wizard.planning.fit import Candidate, fault_checks, is_inferred, serving_architectures
 from paddle_wizard.planning.goal_floors import goal_checks
 from paddle_wizard.planning.planning_context import PlanningContext
-from paddle_wizard.planning.toolkits import goes_with, paired_rows
+from paddle_wizard.planning.toolkits import goes_with, is_known_to_work, paired_rows
 
 
 def reasons(selection: Selection, context: PlanningContext) -> Iterator[Message]:
@@ -87,7 +87,7 @@ def _why_not(candidate: Candidate, chosen: Candidate | None, context: PlanningCo
     if problem := next((check for check in problems if check.level != "ok"), None):
         return problem.message
     for row in paired_rows(context.extras, build):
-        if not goes_with(row, build):
+        if not is_known_to_work(row, build):
             return _("It is not known to go with {toolkit}.", toolkit=row.title)
     if is_inferred(build, candidate.card) and not (chosen and is_inferred(chosen.build, chosen.card)):
         return _("That this build exists and suits this computer is inferred, not confirmed.")
@@ -224,7 +224,7 @@ def _python_check(selection: Selection, context: PlanningContext) -> Check:
 
 def _toolkit_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
     for row in paired_rows((*context.extras, *context.installed_toolkits), selection.build):
-        if not goes_with(row, selection.build):
+        if not is_known_to_work(row, selection.build):
             message = _(
                 "{toolkit} is known to go with Paddle {known}. Parts of it may fail on {version}.",
                 toolkit=row.title,

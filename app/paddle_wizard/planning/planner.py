@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from paddle_wizard.model.causes import Cause
+from paddle_wizard.model.goals import load_goals
 from paddle_wizard.model.libraries import load_libraries
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.plan import Build, Card, Check, CheckId, Plan, Rejected, Selection
@@ -86,6 +87,8 @@ def _describe(chosen: Candidate, rejected: tuple[Rejected, ...], context: Planni
     assert chosen.python is not None  # Having no Python is an obstacle that cannot be forced.
     build = chosen.build
     extras = [line for extra in context.extras for line in extra.requirements_for(build)]
+    goals = (goal for goal in load_goals().values() if any(map(goal.shares_extras_with, context.choices.requirements)))
+    extras += [pin for goal in goals for pin in goal.pins]
     libraries = load_libraries().wheels(build.cuda) if build.is_gpu and build.is_paddle2 else {}
     selection = Selection(
         build=build,

@@ -48,5 +48,10 @@ def paired_rows(extras: Sequence[Extra], build: Build) -> list[Toolkit]:
     return [row for extra in extras if (row := extra.row_for(build))]
 
 
+def is_known_to_work(row: Toolkit, build: Build) -> bool:
+    ran = row.also_on_cpu is not None and not build.is_gpu and is_within(build.version, row.also_on_cpu)
+    return ran or goes_with(row, build)
+
+
 def goes_with(row: Toolkit, build: Build) -> bool:
     return is_within(build.version, row.goes_with)

@@ -27,8 +27,8 @@ class Settings(msgspec.Struct, frozen=True):
     theme: Theme = "system"
     device: Device = "auto"
     extras: tuple[str, ...] = ()
-    goal: str | None = None
     environment: str | None = None
+    goal: str | None = None
 
 
 def load_settings() -> Settings:

@@ -64,6 +64,8 @@ def goal_title(choices: Choices) -> Message:
 
 
 def _with_size(goal: Goal) -> Message:
+    if goal.packages_mb is None:
+        return Message(goal.about)
     size = format_size((goal.packages_mb + goal.models_mb) * 1e6)
     return joined([Message(goal.about), _("About {size} more.", size=size)])
 
