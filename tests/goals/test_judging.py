@@ -55,14 +55,19 @@ def test_order_spaces_and_case_do_not_count(lines, split):
 @given(st.sets(st.integers(0, len("".join("".join(known_lines()).split())) - 1), max_size=12))
 def test_more_than_two_wrong_letters_are_a_misreading(places):
     letters = ["#" if place in places else c for place, c in enumerate("".join("".join(known_lines()).split()))]
-    if len(places) != 3:  # A line may find one of its letters in another line.
-        assert is_the_known_text(["".join(letters)]) == (len(places) < 3)
+    assert is_the_known_text(["".join(letters)]) == (len(places) < 3)
 
 
 @pytest.mark.parametrize(
     "lines",
-    [[], [line for line in known_lines() if line.isascii()], known_lines()[1:], [*known_lines(), "noise"]],
-    ids=["nothing", "no Chinese", "a line less", "a line more"],
+    [
+        [],
+        [line for line in known_lines() if line.isascii()],
+        known_lines()[1:],
+        [*known_lines(), "noise"],
+        [line.replace("Thank", "#####") for line in known_lines()],
+    ],
+    ids=["nothing", "no Chinese", "a line less", "a line more", "a word that other lines could spell"],
 )
 def test_missing_or_invented_text_is_a_misreading(lines):
     assert not is_the_known_text(lines)

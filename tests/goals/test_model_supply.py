@@ -1,14 +1,20 @@
 """Getting models and putting them in place, from loopback hosts and folders."""
 
 import contextlib
+import errno
+import gzip
 import hashlib
 import io
 import json
+import lzma
+import shutil
 import tarfile
 
 import pytest
 
+from paddle_wizard.goals import model_folder
 from paddle_wizard.goals.default_models import Model, Needs
+from paddle_wizard.goals.model_checks import check_models
 from paddle_wizard.goals.model_folder import state_of
 from paddle_wizard.goals.model_supply import ModelSupply
 from paddle_wizard.model.goals import load_goals
@@ -103,6 +109,9 @@ def test_each_layout_of_a_source_gives_the_same_models(layout, supply, serve, tm
         (GOOD[:1024], "missing or empty"),
         (b"\n<!DOCTYPE html><title>Sign in</title>", "web page"),
         (b"PK\3\4" + bytes(range(256)) * 9, "not a tar archive"),
+        (lzma.compress(GOOD)[:-40], "not a tar archive"),
+        (gzip.compress(GOOD)[:200], "cut short"),
+        (tar_of(REC, {**model_files(), "inference.pdiparams": b"version https://git-lfs.example/spec/v1"}), "Git LFS"),
         (with_member("x/link", tarfile.SYMTYPE), "link"),
         (with_member("x/link", tarfile.LNKTYPE), "link"),
         (with_member("x/../../../out"), "outside"),
@@ -162,11 +171,38 @@ def test_a_source_of_the_users_own_is_the_only_one_and_gets_its_password(supply,
 
 
 def test_a_second_fetch_is_held_to_the_remembered_hash(supply, model_host, model_cache, home):
-    supply(models=model_host.url)
-    assert "your first download" in supply([REC], models=model_host.url)[0]
+    def afresh():
+        shutil.rmtree(model_cache / "official_models", ignore_errors=True)
+        return supply(models=model_host.url)
+
+    afresh()
+    assert "your first download" in afresh()[0]
     Cache(home / "cache").clean(Monitor())
     publish_archives(model_host, models(["other"]))
-    assert supply([REC], models=model_host.url)[1] == ["corrupt-download"]
+    assert afresh()[1] == ["corrupt-download"]
+
+
+def test_a_model_that_misread_is_really_downloaded_again(supply, serve, model_cache):
+    host = publish_archives(serve(), models(["wrong"]))
+    supply(models=host.url)
+    assert supply([REC], models=publish_archives(host, models()).url)[1] == []
+    assert (model_cache / "official_models" / REC / "inference.yml").read_bytes() == model_files()["inference.yml"]
+
+
+def test_a_half_unpacked_folder_does_not_hide_its_archive(supply, tmp_path, model_cache):
+    write_folders(tmp_path, {".": {f"{REC}_infer.tar": gzip.compress(GOOD)}, REC: {"inference.yml": b"half"}})
+    said, trouble = supply(models=tmp_path.as_uri())
+    assert (trouble, states(model_cache), f"does not hold {DET}" in said) == ([], ["missing", "sound"], True)
+
+
+def test_a_folder_that_cannot_be_read_is_left_alone(supply, model_host, model_cache, monkeypatch):
+    def refuse(path):
+        raise PermissionError(errno.EACCES, "no", str(path))
+
+    write_folders(model_cache / "official_models", {REC: model_files()})
+    monkeypatch.setattr(model_folder, "is_empty", lambda folder: folder.name == REC and refuse(folder))
+    assert (supply(models=model_host.url)[1], states(model_cache)) == ([], ["sound", "unreadable"])
+    assert [diagnosis.cause for diagnosis in check_models(NEEDS, model_cache)] == ["permission-denied"]
 
 
 def test_the_users_models_and_fonts_stay_and_are_not_asked_for(supply, model_host, model_cache):

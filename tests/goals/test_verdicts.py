@@ -184,6 +184,7 @@ def test_a_bundle_carries_models_and_font_and_says_what_it_needs(tmp_path, ocr_i
     assert (stick / "models/fonts/simfang.ttf").is_file()
     assert json.loads((stick / "manifest.json").read_text())["format"] == 1
     assert snapshot(model_cache) == {}
+    assert wizard("bundle", "--output", stick, "--goal", "ocr", "--models", "http://127.0.0.1:9", *options).code == 0
     model_host.close()
 
     weights = stick / "models" / REC / "inference.pdiparams"
@@ -192,3 +193,27 @@ def test_a_bundle_carries_models_and_font_and_says_what_it_needs(tmp_path, ocr_i
     weights.write_bytes(sound)
     (stick / "models").rename(stick / "MODELS")
     assert goals(install(tmp_path / "env", None, "--bundle", stick)) == {"ocr": "passed"}
+    (model_cache / "official_models" / DET / "inference.pdiparams").write_bytes(b"")
+    assert fix(tmp_path / "env", stick).json["repaired"] == ["damaged-model"]
+
+
+def test_a_relative_cache_is_found_and_a_picture_that_was_not_read_is_said_so(proven, model_cache, tmp_path):
+    Image.new("RGB", (60, 20)).save(tmp_path / "p.png")
+
+    def tested(**variables):
+        return wizard(
+            "test", "--env", proven, "--picture", tmp_path / "p.png", "--json", env=variables, cwd=model_cache.parent
+        )
+
+    assert goals(tested(PADDLE_PDX_CACHE_HOME=model_cache.name)) == {"ocr": "passed"}
+    for variables, status in (
+        ({"STANDIN_OCR": "choking"}, "passed"),
+        ({"PADDLE_PDX_CACHE_HOME": tmp_path}, "untested"),
+    ):
+        result = tested(**variables)
+        assert (goals(result), result.json["notices"]) == ({"ocr": status}, ["Your picture was not read."])
+
+
+def test_a_repair_says_why_it_could_not_place_the_models(proven, model_host, write, monkeypatch):
+    monkeypatch.setenv("PADDLE_PDX_CACHE_HOME", str(write("a-file")))
+    assert "a-file/fonts" in json.dumps(fix(proven, model_host.url).json["diagnoses"][-1])

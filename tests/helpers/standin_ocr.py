@@ -1,6 +1,7 @@
 """A stand-in for PaddleOCR 3, for what the real one cannot show quickly or without a GPU.
 
-It "reads" what its recogniser's inference.yml says. STANDIN_OCR: "blind-gpu" finds nothing on a GPU, "crash" aborts.
+It "reads" what its recogniser's inference.yml says. STANDIN_OCR: "blind-gpu" finds nothing on a GPU, "crash" aborts,
+and "choking" fails on the user's own picture.
 """
 
 import struct
@@ -34,6 +35,7 @@ class PaddleOCR:
         if not path.endswith("sample.png"):
             from PIL import Image
 
+            assert os.environ.get("STANDIN_OCR") != "choking"
             picture = numpy.array(Image.open(path))[:, :, ::-1]
         box = [(1, 1), (5, 1), (5, 5), (1, 5)]
         return [dict(rec_texts=self.lines, rec_polys=[box], doc_preprocessor_res=dict(output_img=picture))]

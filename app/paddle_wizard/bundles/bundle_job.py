@@ -91,7 +91,9 @@ class BundleProposal(Proposal[BundleRequest], frozen=True, kw_only=True):
 class BundleJob(Job[BundleRequest, BundleProposal]):
     def __init__(self) -> None:
         super().__init__()
-        self._model_supply = functools.lru_cache(1)(lambda session: ModelSupply(session.http, self.cache))
+        self._model_supply = functools.lru_cache(1)(
+            lambda session, output: ModelSupply(session.http, self.cache, bundle_writer.earlier_models(output))
+        )
 
     def propose(self, request: BundleRequest, monitor: Monitor) -> BundleProposal:
         bundle_writer.require_room_for_bundle(request.output)
@@ -121,7 +123,7 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
                 (), runner, chosen.wheel, (*selection.requirements, "pip"), (), target(selection)
             )
             to_fetch = sum(self.cache.still_to_fetch(file) for file in files if not self.cache.lookup(file, monitor))
-            models = self._plan_models(session, files, choices)
+            models = self._plan_models(session, files, choices, request.output)
         on_stick = bundle_writer.room_needed(request.output, {file.filename: file.size or 0 for file in files})
         for_models = (
             [(request.output, models.size), (self.cache.root, models.size + models.download_bytes)] if models else []
@@ -159,7 +161,9 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
         def get_models(monitor: Monitor) -> None:
             assert self._session is not None and proposal.models is not None
             self._session.http.monitor = monitor
-            obtained = self._model_supply(self._session).obtain(proposal.models, lambda wanted: wanted.folder, monitor)
+            obtained = self._model_supply(self._session, request.output).obtain(
+                proposal.models, lambda wanted: wanted.folder, monitor
+            )
             notices.extend(obtained.notices)
             trouble.extend(obtained.trouble)
             models.update(_model_files(obtained.drafts))
@@ -184,8 +188,10 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
         outcome = Outcome("ok", 0, tuple(trouble), plan=proposal.plan, files=tuple(files), notices=tuple(notices))
         return outcome if done else None
 
-    def _plan_models(self, session: Session, files: Sequence[Artifact], choices: Choices) -> ModelPlan | None:
-        supply = self._model_supply(session)
+    def _plan_models(
+        self, session: Session, files: Sequence[Artifact], choices: Choices, output: Path
+    ) -> ModelPlan | None:
+        supply = self._model_supply(session, output)
         needs = [n for n in supply.needs_after(files, {}) if not n.goal.must_be_chosen or n.goal.id == choices.goal]
         return supply.plan(needs, self.scratch()) if needs else None
 

@@ -66,6 +66,13 @@ def _earlier(folder: Path) -> Manifest | None:
     return None
 
 
+def earlier_models(folder: Path) -> Path | None:
+    """Those of the bundle that is being made again, unless any has changed."""
+    manifest = _earlier(folder)
+    listed = {(file.path, file.sha256) for file in manifest.models} if manifest else set()
+    return folder / MODELS if listed and not foreign(folder, files_under(folder, MODELS), listed) else None
+
+
 def _is_interrupted_bundle(folder: Path) -> bool:
     with contextlib.suppress(OSError):
         is_ours = (folder / INSTRUCTIONS).read_bytes().endswith(f"{COMMAND}\r\n".encode())

@@ -8,7 +8,7 @@ from paddle_wizard.model.plan import Selection
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.planning import driver
 from paddle_wizard.planning.planning_context import PlanningContext
-from paddle_wizard.views.choice_lists import goal_title
+from paddle_wizard.views.choice_lists import goal_title, main_goal
 
 WIZARD_FOLDER = "wizard"
 # It ends the instructions, which is how an interrupted bundle is known.
@@ -36,6 +36,8 @@ def _contents_and_needs(manifest: Manifest, selection: Selection, context: Plann
         yield _("Toolkits: {names}", names=", ".join(selection.toolkits))
     if names := dict.fromkeys(file.path.split("/")[1] for file in manifest.models if "/inference." in file.path):
         yield _("Models: {names}", names=", ".join(names))
+    elif main_goal(context.choices):
+        yield _("The bundle holds no models, and text cannot be read without them.")
     if selection.build.is_gpu:
         cuda, floor = driver.requirement(selection.build, selection.card, context)
         version = floor or f"CUDA {cuda}"

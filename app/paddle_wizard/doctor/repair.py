@@ -15,12 +15,12 @@ from paddle_wizard.goals.model_checks import ABOUT_MODELS, suspect_models
 from paddle_wizard.install.install_job import InstallJob
 from paddle_wizard.install.install_request import InstallProposal, Request
 from paddle_wizard.model.advice import Fix, in_new_folder
-from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import Outcome, PlanBlocked
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
+from paddle_wizard.selftest.verification import selftest_outcome
 
 
 class RepairResult(Struct, frozen=True):
@@ -76,8 +76,10 @@ class RepairJob(InstallJob):
         # Models are shared, so a new folder would not help, while another source may.
         tried -= ABOUT_MODELS
         findings = (_mark_unrepairable(f) if f.repairable and f.diagnosis.cause in tried else f for f in after.findings)
-        downloads = (Cause.NETWORK_ERROR, Cause.CORRUPT_DOWNLOAD, Cause.PERMISSION_DENIED, Cause.DISK_FULL)
-        trouble = (Finding(d) for d in installed.diagnoses if d.cause in downloads and d not in after.outcome.diagnoses)
+        # Why a model could not be had is known only to the install.
+        assert installed.environment and installed.selftest
+        of_the_test = selftest_outcome(installed.environment, installed.selftest).diagnoses
+        trouble = (Finding(diagnosis) for diagnosis in installed.diagnoses if diagnosis not in of_the_test)
         after = replace(after, findings=(*findings, *trouble))
         left = {finding.diagnosis.cause for finding in after.findings}
         mended = tuple(finding.diagnosis for finding in before.findings if finding.diagnosis.cause not in left)

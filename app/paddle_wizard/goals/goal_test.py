@@ -34,7 +34,10 @@ def verify(
         # First, so that a bad picture is refused at once.
         prepared = picture and reader.prepare(picture)
         selftest = run_selftest(environment, device, monitor, gpu=gpu, other_modules=modules, seconds=reader.seconds)
-        outcome = selftest_outcome(environment, prove_goals(selftest, reader, picture=prepared))
+        selftest = prove_goals(selftest, reader, picture=prepared)
+    outcome = selftest_outcome(environment, selftest)
+    if picture and not any(goal.reading for goal in selftest.goals):
+        outcome = replace(outcome, notices=(_("Your picture was not read."),))
     # Only a warning here, since the environment's Python works when it is called by its path.
     moved = (replace(diagnosis, severity="warning") for diagnosis in diagnose_move(environment.path))
     return replace(outcome, diagnoses=(*outcome.diagnoses, *moved))

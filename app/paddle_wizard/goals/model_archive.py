@@ -1,5 +1,6 @@
 """Takes a model's files out of an archive or a folder, and refuses what is no model."""
 
+import gzip
 import shutil
 import tarfile
 import zlib
@@ -24,10 +25,11 @@ def unpack_model(model: Model, files: Mapping[str, Path], draft: Path, monitor: 
     for name, path in files.items():
         monitor.check()
         with path.open("rb") as file:
-            require_right_start(path.name, file.read(256))
+            start = file.read(256)
+        require_right_start(path.name, start)
         require_model_size(path.name, path.stat().st_size)
         if name == ARCHIVE:
-            _extract(path, draft, monitor)
+            _extract(path, draft, monitor, compressed=start.startswith(b"\x1f\x8b"))
         else:
             shutil.copyfile(path, draft / name)
     if flaw := flaw_in(model, draft):
@@ -39,9 +41,9 @@ def require_model_size(name: str, size: int) -> None:
         raise CorruptDownload(name, _("It is over {limit}, too large for a model.", limit=format_size(MAX_MODEL_BYTES)))
 
 
-def _extract(path: Path, draft: Path, monitor: Monitor) -> None:
+def _extract(path: Path, draft: Path, monitor: Monitor, *, compressed: bool) -> None:
     try:
-        with tarfile.open(path) as archive:
+        with tarfile.open(path, "r:gz" if compressed else "r:") as archive:
             # Only these few are written, under names of our own, so no name in the archive decides where.
             deepest_first = sorted(_members(archive, path.name), key=lambda member: -member.name.count("/"))
             by_name = {PurePosixPath(member.name).name.lower(): member for member in deepest_first if member.isfile()}
@@ -49,7 +51,7 @@ def _extract(path: Path, draft: Path, monitor: Monitor) -> None:
                 monitor.check()
                 with archive.extractfile(by_name[name]) as source, (draft / name).open("wb") as target:  # type: ignore[union-attr]
                     shutil.copyfileobj(source, target, 1 << 20)
-    except (tarfile.TarError, zlib.error, EOFError) as error:
+    except (tarfile.TarError, zlib.error, gzip.BadGzipFile, EOFError) as error:
         why = _("It is cut short, damaged, or not a tar archive at all.")
         raise CorruptDownload(path.name, why, evidence=(str(error).partition("\n")[0],)) from error
 

@@ -28,6 +28,10 @@ def check_models(needs: Needs, cache: Path) -> Iterator[Diagnosis]:
         sentences = [_("{name}: {why}", name=model.name, why=why) for model, why in found.items()]
         return joined(sentences) if found else None, tuple(str(cache / model.folder) for model in found)
 
+    why, folders = of_kind("unreadable")
+    if why:
+        fix = _("Another account made that folder, perhaps through sudo or Docker. Take it over, or move it away.")
+        yield Diagnosis(Cause.PERMISSION_DENIED, _("A model's folder cannot be read."), why, (fix,), folders)
     why, folders = of_kind("damaged")
     if why:
         yield Diagnosis(Cause.DAMAGED_MODEL, _("A model's files are damaged."), why, (REPAIR,), folders)

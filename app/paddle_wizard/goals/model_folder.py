@@ -10,12 +10,14 @@ import msgspec
 
 from paddle_wizard.goals.default_models import Model
 from paddle_wizard.goals.weights import is_cut_short
+from paddle_wizard.model.errors import os_reason
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.system.files import files_under, is_link, remove_empty_folders, retry_while_locked
 from paddle_wizard.system.ownership import Fingerprints, delete_own, fingerprints_of, foreign
 
 # The hashes of what the wizard put into the folder.
 RECORD = ".paddle-wizard.json"
+_LFS_POINTER = b"version https://git-lfs"
 
 
 class _Record(msgspec.Struct):
@@ -24,16 +26,24 @@ class _Record(msgspec.Struct):
 
 
 class ModelState(NamedTuple):
-    kind: Literal["sound", "missing", "damaged", "altered"]
+    kind: Literal["sound", "missing", "damaged", "altered", "unreadable"]
     why: Message = Message("")
 
 
 def state_of(model: Model, folder: Path) -> ModelState:
     """An altered one differs from what the wizard placed, and may as well be the user's own training as damage."""
+    try:
+        return _state_of(model, folder)
+    except OSError as error:
+        return ModelState("unreadable", Message("{reason}.", reason=os_reason(error)))
+
+
+def _state_of(model: Model, folder: Path) -> ModelState:
     # PaddleOCR 2 fills an empty folder by itself.
     if not os.path.lexists(folder) or (model.paddleocr2_path and is_empty(folder)):
         return ModelState("missing")
     if flaw := flaw_in(model, folder):
+        contents_of(folder)  # Replacing it begins with reading all of it.
         return ModelState("damaged", flaw)
     placed = _placed_in(folder)
     if changed := foreign(folder, (name for name, _hash in placed), placed):
@@ -47,6 +57,9 @@ def flaw_in(model: Model, folder: Path) -> Message | None:
     for names in model.needed_files:
         if not any((folder / name).is_file() and (folder / name).stat().st_size for name in names):
             return _("{file} is missing or empty.", file=names[0])
+    with (folder / "inference.pdiparams").open("rb") as weights:
+        if weights.read(len(_LFS_POINTER)) == _LFS_POINTER:
+            return _("It was cloned without Git LFS, so a pointer stands in place of its weights.")
     if is_cut_short(folder / "inference.pdiparams"):
         return _("{file} is cut short.", file="inference.pdiparams")
     return None

@@ -84,13 +84,13 @@ def named_folder(sources: Sources) -> Path | None:
     return Path(url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path))
 
 
-def local_copy(model: Model, folder: Path) -> Copy | None:
-    """`folder` may also be a toolkit's cache from another computer."""
-    for name in (model.name, f"{model.name}_infer", model.folder):
+def local_copies(model: Model, folder: Path) -> Iterator[Copy]:
+    """`folder` may also be a toolkit's cache from another computer, or a bundle."""
+    for name in (model.name, f"{model.name}_infer", model.folder, f"models/{model.name}"):
         if files := {file: path for file in MODEL_FILES if (path := find_in_any_case(folder, f"{name}/{file}"))}:
-            return Copy(local=files)
-    archive = find_in_any_case(folder, f"{model.name}_infer.tar")
-    return Copy(local={ARCHIVE: archive}) if archive else None
+            yield Copy(local=files)
+    if archive := find_in_any_case(folder, f"{model.name}_infer.tar"):
+        yield Copy(local={ARCHIVE: archive})
 
 
 class ModelHosts:

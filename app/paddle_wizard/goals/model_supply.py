@@ -15,7 +15,7 @@ from paddle_wizard.goals import model_folder
 from paddle_wizard.goals.default_models import DESCRIBING, Model, Needs, Release, needs_of, wheel_releases
 from paddle_wizard.goals.drawing_files import supply_drawing_files
 from paddle_wizard.goals.model_archive import unpack_model
-from paddle_wizard.goals.model_sources import Copy, ModelHosts, local_copy, named_folder
+from paddle_wizard.goals.model_sources import Copy, ModelHosts, local_copies, named_folder
 from paddle_wizard.model.advice import Fix
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
@@ -40,6 +40,7 @@ class Wanted(Struct, frozen=True):
     folder: Path
     copy: Copy  # the first to try
     replaces: Fingerprints = set()  # what the review found in the folder
+    doubted: bool = False  # its files are as they came, so the download itself may have been bad
 
 
 class ModelPlan(Struct, frozen=True):
@@ -102,7 +103,7 @@ class Obtained(NamedTuple):
 class ModelSupply:
     def __init__(self, http: Http, cache: Cache, bundled: Path | None = None) -> None:
         self._http, self._cache, self._hosts = http, cache, ModelHosts(http)
-        self._folders = [folder for folder in (named_folder(http.sources), bundled) if folder]
+        self._named, self._bundled = named_folder(http.sources), bundled
 
     def needs_after(self, artifacts: Iterable[Artifact], installed: Mapping[str, Release]) -> list[Needs]:
         """Once those wheels are in. The few that name models are small, and are fetched now."""
@@ -118,12 +119,13 @@ class ModelSupply:
         plan = ModelPlan(tuple(needs), cache)
         for model in dict.fromkeys(model for each in needs for model in each.models):
             folder = cache / model.folder
-            if model.name not in again and model_folder.state_of(model, folder).kind in ("sound", "altered"):
+            state = model_folder.state_of(model, folder).kind
+            if state == "unreadable" or (model.name not in again and state in ("sound", "altered")):
                 continue
             self._http.monitor.step(_("Looking for the models"), model.name)
             earlier = earlier_cache if not (self._http.sources.models or model.name in again) else None
             if earlier and model_folder.state_of(model, earlier / model.folder).kind == "sound":
-                copy, trouble = local_copy(model, earlier), tuple[Diagnosis, ...]()
+                copy, trouble = next(local_copies(model, earlier), None), tuple[Diagnosis, ...]()
             else:
                 copy, trouble = self._first_copy(model)
             if any(diagnosis.cause == Cause.CORRUPT_DOWNLOAD for diagnosis in trouble):
@@ -131,7 +133,11 @@ class ModelSupply:
                 return ModelPlan(plan.needs, cache, (), lacking, trouble)
             if copy:
                 plan = replace(
-                    plan, wanted=(*plan.wanted, Wanted(model, folder, copy, model_folder.contents_of(folder)))
+                    plan,
+                    wanted=(
+                        *plan.wanted,
+                        Wanted(model, folder, copy, model_folder.contents_of(folder), state == "sound"),
+                    ),
                 )
             else:
                 plan = replace(plan, lacking=(*plan.lacking, model.name), trouble=plan.trouble or trouble)
@@ -172,6 +178,8 @@ class ModelSupply:
         except OSError as error:
             return [], [replace(outcome_of(error).diagnoses[0], severity="warning")]
         notices = [_("The earlier files are kept in {folder}.", folder=folder) for folder in kept if folder]
+        if plan.lacking and self._named and not plan.trouble:
+            notices.append(_("{folder} does not hold {names}.", folder=self._named, names=", ".join(plan.lacking)))
         return [*obtained.notices, *notices], obtained.trouble
 
     def _first_copy(self, model: Model) -> tuple[Copy | None, tuple[Diagnosis, ...]]:
@@ -181,9 +189,17 @@ class ModelSupply:
             return None, (_as_warning(error),)
 
     def _copies(self, model: Model) -> Iterator[Copy]:
-        if not self._http.sources.no_models:
-            yield from filter(None, (local_copy(model, folder) for folder in self._folders))
+        """A bundle's come last, so that making it again brings it up to date, and loses none if the hosts are down."""
+        if self._http.sources.no_models:
+            return
+        bundled = list(local_copies(model, self._bundled)) if self._bundled else []
+        yield from local_copies(model, self._named) if self._named else ()
+        try:
             yield from self._hosts.copies(model)
+        except DownloadError:
+            if not bundled:
+                raise
+        yield from bundled
 
     def _from_any(self, wanted: Wanted, draft: Path, transfer: Transfer, down: set[str]) -> Verification:
         """`down` gathers the servers that broke off, so that each costs only one wait."""
@@ -195,7 +211,7 @@ class ModelSupply:
             try:
                 if url and server(url) in down:
                     raise NetworkError(url, "connect")
-                return self._take(wanted.model, copy, draft, transfer)
+                return self._take(wanted, copy, draft, transfer)
             except DownloadError as error:
                 errors.append(error)
                 if isinstance(error, NetworkError) and not error.not_found:
@@ -205,16 +221,18 @@ class ModelSupply:
                 copy = next(others, None)
         raise most_telling(errors)
 
-    def _take(self, model: Model, copy: Copy, draft: Path, transfer: Transfer) -> Verification:
+    def _take(self, wanted: Wanted, copy: Copy, draft: Path, transfer: Transfer) -> Verification:
+        for artifact in copy.remote.values() if wanted.doubted else ():
+            self._cache.forget(artifact)
         fetched = self._cache.fetch_all(list(copy.remote.values()), self._http, transfer)
         paths = copy.local | {name: file.path for name, file in zip(copy.remote, fetched, strict=True)}
         remove_tree(draft)
         try:
-            unpack_model(model, paths, draft, self._http.monitor)
+            unpack_model(wanted.model, paths, draft, self._http.monitor)
         except CorruptDownload:
             # Or the right file would later be refused for differing from this one.
-            for file in fetched:
-                self._cache.forget(file)
+            for file in (file for file in fetched if file.verification == "contents"):
+                self._cache.forget(file.artifact)
             raise
         model_folder.write_record(draft)
         weights = max(fetched, key=lambda file: file.path.stat().st_size, default=None)

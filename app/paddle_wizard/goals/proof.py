@@ -1,6 +1,7 @@
 """The verdict on each goal. A toolkit is proven by its work; one that was only imported is untested."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -72,7 +73,7 @@ def _counts(needs: Needs | None, environment: Environment, chosen: str | None) -
     cache = present_cache(needs, environment)
     # The models may be another environment's.
     has_packages = all(name in environment.by_name for name in needs.recipe.packages)
-    return has_packages and bool(needs.models) and all((cache / model.folder).exists() for model in needs.models)
+    return has_packages and bool(needs.models) and all(os.path.lexists(cache / model.folder) for model in needs.models)
 
 
 def _only_toolkits_failed(selftest: SelfTest) -> bool:
@@ -89,7 +90,7 @@ def _untested(goal: Goal, selftest: SelfTest, environment: Environment) -> GoalR
 def _prove(result: GoalResult, needs: Needs, reader: Reader, picture: Path | None) -> GoalResult:
     cache = present_cache(needs, reader.environment)
     found = (*check_models(needs, cache), *check_surroundings(needs, cache))
-    result = replace(result, diagnoses=found, sample=sample_in(cache) if sample_in(cache).is_file() else None)
+    result = replace(result, diagnoses=found, sample=sample_in(cache) if os.path.isfile(sample_in(cache)) else None)  # noqa: PTH113
     for diagnosis in found:
         if diagnosis.severity == "error":
             return replace(result, status="failed", why=joined([diagnosis.title, diagnosis.why]))
@@ -101,7 +102,13 @@ def _prove(result: GoalResult, needs: Needs, reader: Reader, picture: Path | Non
     pages, failure = reader.read(needs, result.device, [sample] * (1 + on_gpu) + [*filter(None, [picture])], picture)
     if picture in pages:
         result = replace(result, reading=reader.keep_drawn(pages[picture]))
-    if failure:
+    if failure and picture and sample in pages:
+        title = _("The toolkit reads the test page, but failed on your picture.")
+        trouble = replace(
+            diagnose_stage(failure), title=title, fixes=(_("Try a smaller picture."),), severity="warning"
+        )
+        result = replace(result, diagnoses=(*result.diagnoses, trouble))
+    elif failure:
         diagnosis = diagnose_stage(failure)
         if not needs.models or diagnosis.cause in _WANTS_THE_NETWORK:
             why = _("This release loads models that the wizard does not know of, so it could not be tried offline.")

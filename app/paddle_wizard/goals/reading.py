@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from paddle_wizard.goals.default_models import Needs
+from paddle_wizard.goals.toolkit_cache import own_cache
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.goals import Reading
@@ -24,6 +26,7 @@ from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.selftest.driver_kernel import only_card
 from paddle_wizard.selftest.stage_runner import StageRunner
 from paddle_wizard.system import folders
+from paddle_wizard.system.process import Variables
 
 MAX_PIXELS, MAX_PICTURE_BYTES = 100_000_000, 500_000_000
 # Of the test page's 130 or so. Sound models differ by a letter now and then.
@@ -70,7 +73,9 @@ class Reader(Struct, frozen=True):
         """`drawn` is the one among `pictures` that gets its boxes. Of one that comes twice, the later time counts."""
         listed = [(str(path), str(self.folder / "drawn.png") if path == drawn else None) for path in pictures]
         task = {"check": needs.recipe.check, "device": device, "pictures": listed}
-        runner = self._run(StageId.READ, task, self.seconds * (4 if needs.goal.must_be_chosen else 1))
+        # The probe has another working folder, from which a relative path would lead nowhere.
+        cache = {name: str(own_cache(needs)) for name in filter(None, [needs.cache_variable]) if os.environ.get(name)}
+        runner = self._run(StageId.READ, task, self.seconds * (4 if needs.goal.must_be_chosen else 1), cache)
         facts = runner.facts[0, StageId.READ]
         pages = {p: Page(tuple(page["lines"]), page["seconds"]) for p in pictures if (page := facts.get(str(p)))}
         return pages, next((failure for failure in runner.failures if not failure.warning), None)
@@ -82,8 +87,9 @@ class Reader(Struct, frozen=True):
         shutil.copyfile(self.folder / "drawn.png", kept)
         return Reading(page.lines, kept, page.seconds)
 
-    def _run(self, stage: StageId, task: object, seconds: float) -> StageRunner:
+    def _run(self, stage: StageId, task: object, seconds: float, more: Variables | None = None) -> StageRunner:
         variables = {
+            **(more or {}),
             **({} if self.gpu is None else only_card(self.gpu)),
             "PADDLE_WIZARD_TASK": json.dumps(task),
             # As in the user's own program. With it, a missing model would be tried for at length.
@@ -104,6 +110,8 @@ def is_the_known_text(lines: Sequence[str]) -> bool:
     known = [_letters(line) for line in known_lines()]
     blocks = (SequenceMatcher(None, line, read, autojunk=False).get_matching_blocks() for line in known)
     found = sum(block.size for each in blocks for block in each)
+    # A line can borrow letters from the other lines, so the page's letters are counted as a whole too.
+    found = min(found, (Counter(read) & Counter("".join(known))).total())
     return max(len("".join(known)), len(read)) - found <= MAX_WRONG_LETTERS
 
 

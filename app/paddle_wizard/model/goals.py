@@ -49,7 +49,7 @@ class Goal(_Data, frozen=True):
     packages_mb: int | None = None  # beyond Paddle's; None where no install has been measured
     models_mb: int = 0
     toolkit: str | None = None  # its name, where the title is not that
-    pins: tuple[str, ...] = ()  # for whoever gets its optional packages
+    pins: tuple[str, ...] = ()  # what its optional packages need and do not say
     recipes: tuple[Recipe, ...] = ()  # with none, the wizard can only import the toolkit
     floors: tuple[Floor, ...] = ()
 

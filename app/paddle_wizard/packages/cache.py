@@ -141,11 +141,11 @@ class Cache:
             found |= {file.artifact: file for file in Downloader(downloads, http, transfer, self._accept).run(on_ready)}
         return [file for artifact in artifacts if (file := found[artifact])]
 
-    def forget(self, file: VerifiedFile) -> None:
-        """For a first download that its user then found unsound."""
-        if file.verification == "contents" and file.artifact.sha256 is None:
-            file.path.unlink(missing_ok=True)
-            self._memo(file.artifact).unlink(missing_ok=True)
+    def forget(self, artifact: Artifact) -> None:
+        """For a download with no published hash that has proved unsound."""
+        if sha256 := self._remembered(artifact):
+            self.place_for(artifact, sha256).unlink(missing_ok=True)
+            self._memo(artifact).unlink(missing_ok=True)
 
     def still_to_fetch(self, artifact: Artifact) -> int:
         """The room that a download needs, less what an earlier run left of it."""
