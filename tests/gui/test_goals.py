@@ -1,5 +1,6 @@
 """Goals in the window, around stand-ins for Paddle and PaddleOCR."""
 
+import pytest
 from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtTest import QTest
@@ -57,6 +58,7 @@ def test_one_choice_and_two_presses_and_then_my_picture(window, ocr_index, model
     assert (wizard.currentPage(), wizard.state.request.environment.exists()) == (wizard.check, False)
 
 
+@pytest.mark.slow
 def test_one_button_gets_the_models_later(window, ocr_index, model_host):
     archives, model_host.routes = model_host.routes, {}
     wizard = window(ocr_index, models=model_host.url, goal="ocr")

@@ -1,6 +1,7 @@
 """Runs stages of the self-test in the environment's own Python, and carries on after a native crash."""
 
 import contextlib
+import logging
 import re
 import signal
 from collections import defaultdict
@@ -17,6 +18,8 @@ from paddle_wizard.model.text import _
 from paddle_wizard.system.ascii_folder import ascii_temporary_folder
 from paddle_wizard.system.probe_runner import Record, run_probe
 from paddle_wizard.system.process import Finished, Variables
+
+log = logging.getLogger(__name__)
 
 TESTING = _("Testing Paddle")
 _WINDOWS_EXIT_CODES = {
@@ -120,6 +123,8 @@ class StageRunner:
                 on_record=take,
             )
         output = f"{finished.stdout}\n{finished.stderr}"
+        for record in failed:
+            log.info("the stage %s failed: %s", record["stage"], record["error"])
         self.failures += [
             StageFailure(r["stage"], "error", r["cause"] and Cause(r["cause"]), r["error"], output, gpu) for r in failed
         ]

@@ -36,7 +36,9 @@ def test_from_the_window_to_a_bare_paddleocr_with_no_network(pc, host):
     pc.press_until(window.has_ended, WINDOW.name, "Return")
 
     result = window.result()
-    assert (result.summary, result.json["goals"][0]["status"]) == ((0, "ok", "cpu-verified"), "passed")
+    assert (result.summary, result.json["goals"][0]["status"]) == ((0, "ok", "cpu-verified"), "passed"), result.json[
+        "diagnoses"
+    ]
     assert not pc.file(PROFILE / ".paddlex/official_models").exists()
     pc.boot(online=False)
     assert reads_and_draws(pc, ENVIRONMENT)
@@ -55,5 +57,7 @@ def test_the_same_from_a_bundle(pc, host, shared, real_home):
         CONSOLE, "install", "--bundle", on_z(shared / "stick"), "--env", environment, "--no-mirrors", "--yes"
     )
 
-    assert (result.summary, result.json["goals"][0]["status"]) == ((0, "ok", "cpu-verified"), "passed")
+    assert (result.summary, result.json["goals"][0]["status"]) == ((0, "ok", "cpu-verified"), "passed"), result.json[
+        "diagnoses"
+    ]
     assert reads_and_draws(pc, environment)
