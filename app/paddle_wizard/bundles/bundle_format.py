@@ -13,14 +13,14 @@ import contextlib
 import json
 import shutil
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, Blocked
-from paddle_wizard.model.packages import Artifact, VerifiedFile
+from paddle_wizard.model.packages import Artifact, Verification, VerifiedFile
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.python_builds import PythonBuild, Sha256
 from paddle_wizard.model.text import Message, _
@@ -40,7 +40,7 @@ class BundledFile(msgspec.Struct, frozen=True):
     name: Annotated[str, msgspec.Meta(pattern=_NAME)]
     size: Annotated[int, msgspec.Meta(gt=0)]
     sha256: Sha256
-    verification: Literal["published-hash", "remembered-hash", "contents"]  # when it was downloaded
+    verification: Verification  # when it was downloaded
     parts: Annotated[int, msgspec.Meta(ge=1, le=999)] = 1
 
     @property

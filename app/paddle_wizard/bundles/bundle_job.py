@@ -192,7 +192,7 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
         self, session: Session, files: Sequence[Artifact], choices: Choices, output: Path
     ) -> ModelPlan | None:
         supply = self._model_supply(session, output)
-        needs = [n for n in supply.needs_after(files, {}) if not n.goal.must_be_chosen or n.goal.id == choices.goal]
+        needs = [n for n in supply.needs_after(files, {}) if n.goal.gets_its_models(choices.goal)]
         return supply.plan(needs, self.scratch()) if needs else None
 
     def _environment_of(self, request: BundleRequest) -> None:

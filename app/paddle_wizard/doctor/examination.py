@@ -108,7 +108,7 @@ def examine(
 
     # An install only warns of shadows, which are errors here.
     if tested is None or tested.shadows:
-        modules = list(toolkit_modules(environment).values())
+        modules = toolkit_modules(environment)
         with reader_for(environment, monitor, seconds) as reader:
             tested = prove_goals(
                 run_selftest(environment, "auto", monitor, modules=modules, seconds=reader.seconds), reader

@@ -1,6 +1,5 @@
 """Tests an existing environment: Paddle, then each goal. It changes nothing in it."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -27,7 +26,7 @@ def verify(
 ) -> Outcome:
     environment = existing_environment(path, monitor)
     device = "gpu" if gpu is not None and device == "auto" else device
-    modules: Sequence[str] = list(toolkit_modules(environment).values())
+    modules = toolkit_modules(environment)
     with reader_for(environment, monitor, seconds, gpu) as reader:
         if picture:
             _reading_goal(environment)

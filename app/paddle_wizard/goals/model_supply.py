@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from paddle_wizard.goals.model_sources import Copy, ModelHosts, local_copies, na
 from paddle_wizard.model.advice import Fix
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.packages import Artifact
+from paddle_wizard.model.packages import Artifact, Verification
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.net.download_errors import CorruptDownload, DownloadError, NetworkError, most_telling
@@ -31,8 +31,6 @@ from paddle_wizard.system.ownership import Fingerprints
 
 GETTING_MODELS = _("Getting the models")
 OTHER_SOURCE = Fix(_("Or take the models from a folder or a server of your own."), option="--models URL_OR_FOLDER")
-
-Verification = Literal["published-hash", "remembered-hash", "contents"]
 
 
 class Wanted(Struct, frozen=True):

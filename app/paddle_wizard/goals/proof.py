@@ -38,11 +38,11 @@ def reader_for(
         yield Reader(environment, Path(folder), seconds or STAGE_SECONDS, monitor, gpu)
 
 
-def toolkit_modules(environment: Environment) -> dict[str, str]:
-    """By package. PaddleX, where it is PaddleOCR's engine, is proven with that."""
+def toolkit_modules(environment: Environment) -> list[str]:
+    """PaddleX, where it is PaddleOCR's engine, is proven with that."""
     modules = {row.package: row.module for row in load_catalog().toolkits if row.package in environment.by_name}
     requirements = [line for package in modules for line in environment.by_name[package].requires]
-    return {name: module for name, module in modules.items() if not any(r.startswith(name) for r in requirements)}
+    return [module for name, module in modules.items() if not any(r.startswith(name) for r in requirements)]
 
 
 def prove_goals(selftest: SelfTest, reader: Reader, chosen: str | None = None, picture: Path | None = None) -> SelfTest:

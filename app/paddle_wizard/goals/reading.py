@@ -85,7 +85,7 @@ class Reader(Struct, frozen=True):
         kept = folders.home() / "last-picture.png"
         kept.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(self.folder / "drawn.png", kept)
-        return Reading(page.lines, kept, page.seconds)
+        return Reading(page.lines, kept)
 
     def _run(self, stage: StageId, task: object, seconds: float, more: Variables | None = None) -> StageRunner:
         variables = {

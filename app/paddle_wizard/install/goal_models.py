@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from paddle_wizard.changes.update import Resolution
-from paddle_wizard.goals.default_models import DESCRIBING, Needs, installed_releases
+from paddle_wizard.goals.default_models import DESCRIBING, installed_releases
 from paddle_wizard.goals.model_supply import ModelPlan, ModelSupply
 from paddle_wizard.goals.toolkit_cache import own_cache, planned_cache
 from paddle_wizard.install.install_request import Request
@@ -21,14 +21,12 @@ def plan_models(
     environment, again = resolution.environment, request.models_again or ()
     artifacts = (*(file.artifact for file in resolution.at_hand), *resolution.to_download)
 
-    def is_wanted(needs: Needs) -> bool:
-        chosen = needs.goal.id == context.choices.goal
-        return chosen or not needs.goal.must_be_chosen
-
     all_needs = supply.needs_after(artifacts, installed_releases(environment))
     # Of a large set that was not chosen, only those that the repair names.
     needs = [
-        each if is_wanted(each) else replace(each, models=tuple(m for m in each.models if m.name in again))
+        each
+        if each.goal.gets_its_models(context.choices.goal)
+        else replace(each, models=tuple(m for m in each.models if m.name in again))
         for each in all_needs
     ]
     if not needs:

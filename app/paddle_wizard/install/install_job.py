@@ -243,7 +243,7 @@ class _Installation(Update):
                 monitor,
                 gpu=gpu,
                 modules=selection.imports,
-                other_modules=list(toolkit_modules(environment).values()),
+                other_modules=toolkit_modules(environment),
                 seconds=reader.seconds,
                 just_installed=True,
             )

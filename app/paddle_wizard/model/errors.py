@@ -54,6 +54,15 @@ class Cancelled(WizardError):
     """The user asked to stop."""
 
 
+def contradiction(first: str, second: str) -> BadInput:
+    return BadInput(
+        Cause.BAD_INPUT,
+        _("Two options contradict each other."),
+        _("{first} does not go with {second}.", first=first, second=second),
+        _("Leave one of them out."),
+    )
+
+
 def os_reason(error: OSError) -> Message | str:
     """Python has the system's reasons only in English, so the common ones are translated here."""
     reasons: dict[int | None, Message] = {

@@ -4,35 +4,31 @@ import functools
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.resources import load_data
+from paddle_wizard.model.resources import Data, load_data
 from paddle_wizard.model.text import Message, _
 
 # A larger set of models is fetched only for a goal that the user chose by name.
 MAX_UNCHOSEN_MODELS_MB = 500
 
 
-class _Data(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
-
-
-class Recipe(_Data, frozen=True):
+class Recipe(Data, frozen=True):
     """How some releases of a toolkit do a goal's work."""
 
     versions: str
     check: str  # names a function in probes/stages/reading.py, and a script in resources/examples/
     command: tuple[str, ...]
     pipeline: str | None = None  # PaddleX's; None for PaddleOCR 2, which lists its models itself
-    switches: dict[str, str] = {}
+    switches: dict[str, str] = field(default_factory=dict)
     packages: tuple[str, ...] = ()  # that show the goal's optional packages to be installed
     needs_network: str | None = None
 
 
-class Floor(_Data, frozen=True):
+class Floor(Data, frozen=True):
     """The least that a part of a goal runs on. The last two count only on a GPU."""
 
     part: str
@@ -41,7 +37,7 @@ class Floor(_Data, frozen=True):
     cuda: str
 
 
-class Goal(_Data, frozen=True):
+class Goal(Data, frozen=True):
     id: str
     title: str
     about: str
@@ -65,6 +61,9 @@ class Goal(_Data, frozen=True):
     def must_be_chosen(self) -> bool:
         return self.models_mb > MAX_UNCHOSEN_MODELS_MB
 
+    def gets_its_models(self, chosen: str | None) -> bool:
+        return self.id == chosen or not self.must_be_chosen
+
     def recipe_for(self, version: str) -> Recipe | None:
         return next((r for r in self.recipes if SpecifierSet(r.versions).contains(version, prereleases=True)), None)
 
@@ -74,7 +73,7 @@ class Goal(_Data, frozen=True):
         return theirs.name == self.package and bool(theirs.extras & {"all", *Requirement(self.requirement).extras})
 
 
-class _Goals(_Data, frozen=True):
+class _Goals(Data, frozen=True):
     goals: tuple[Goal, ...]
 
 
@@ -88,7 +87,6 @@ class Reading(Struct, frozen=True):
 
     lines: tuple[str, ...]
     drawn: Path  # the picture, with a box around each line
-    seconds: float
 
 
 class GoalResult(Struct, frozen=True):

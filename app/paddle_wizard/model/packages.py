@@ -12,6 +12,8 @@ from paddle_wizard.model.text import Message, _
 # The wizard's folder inside an environment. It holds the change under way, and the last one, for undo.
 WORK_FOLDER = ".paddle-wizard"
 
+Verification = Literal["published-hash", "remembered-hash", "contents"]
+
 
 class InstalledPackage(Struct, frozen=True):
     name: str  # normalised
@@ -98,4 +100,4 @@ class VerifiedFile(Struct, frozen=True):
     artifact: Artifact
     path: Path
     sha256: str
-    verification: Literal["published-hash", "remembered-hash", "contents"]
+    verification: Verification

@@ -11,6 +11,10 @@ T = TypeVar("T")
 PACKAGE = Path(__file__).resolve().parent.parent
 
 
+class Data(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of a data file, in which a mistyped key is an error."""
+
+
 def resource(relative: str) -> Path:
     # An editable install runs from the checkout, where the folder is not inside the package.
     packaged = PACKAGE / "_resources"

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from paddle_wizard.model.addresses import has_clear_host, with_quoted_login, without_credentials
 from paddle_wizard.model.causes import Cause
-from paddle_wizard.model.errors import BadInput
+from paddle_wizard.model.errors import BadInput, contradiction
 from paddle_wizard.model.resources import load_data
 from paddle_wizard.model.sources import SYSTEM_PROXY, Sources
 from paddle_wizard.model.text import _, hide_credentials
@@ -78,12 +78,7 @@ def with_paddle_index(sources: Sources, url: str) -> Sources:
 
 def with_models(sources: Sources, models: str | None, *, none: bool = False) -> Sources:
     if none and models is not None:
-        raise BadInput(
-            Cause.BAD_INPUT,
-            _("Two options contradict each other."),
-            _("{first} does not go with {second}.", first="--models", second="--no-models"),
-            _("Leave one of them out."),
-        )
+        raise contradiction("--models", "--no-models")
     if models is None:
         return replace(sources, no_models=none)
     hosts = dict.fromkeys(("hugging_face", "modelscope", "model_archive_host", "paddleocr2_model_host"))

@@ -11,7 +11,7 @@ from packaging.specifiers import SpecifierSet
 
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.plan import FROM_SOURCE, Build, Evidence
-from paddle_wizard.model.resources import load_data
+from paddle_wizard.model.resources import Data, load_data
 from paddle_wizard.model.versions import numbers
 
 Platform = Literal["windows-x86_64", "linux-x86_64", "linux-arm64", "macos-x86_64", "macos-arm64"]
@@ -32,29 +32,25 @@ def is_within(version: str, versions: str) -> bool:
     return ("9999" if version == FROM_SOURCE else version) in SpecifierSet(versions)
 
 
-class _Data(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
-
-
-class Preference(_Data, frozen=True):
+class Preference(Data, frozen=True):
     gpu: tuple[str, ...]
     cpu: tuple[str, ...]
     variants: tuple[str, ...]
     pythons: tuple[str, ...]
 
 
-class Release(_Data, frozen=True):
+class Release(Data, frozen=True):
     pythons: tuple[str, str]
     glibc: str
     pins: tuple[str, ...]
 
 
-class Paddle2Variant(_Data, frozen=True):
+class Paddle2Variant(Data, frozen=True):
     folders: dict[Platform, str]
     cudnn: str | None = None
 
 
-class Row(_Data, frozen=True):
+class Row(Data, frozen=True):
     versions: tuple[str, ...]
     variants: tuple[str, ...]
     evidence: Evidence
@@ -67,14 +63,14 @@ class Row(_Data, frozen=True):
     by_request: bool = False
 
 
-class Builds(_Data, frozen=True):
+class Builds(Data, frozen=True):
     preference: Preference
     releases: dict[str, Release]
     paddle2: dict[str, Paddle2Variant]
     builds: tuple[Row, ...]
 
 
-class Fault(_Data, frozen=True):
+class Fault(Data, frozen=True):
     cause: Cause
     level: Literal["blocker", "warning", "note"]
     evidence: Evidence
@@ -89,7 +85,7 @@ class Fault(_Data, frozen=True):
     startup: str | None = None
 
 
-class Toolkit(_Data, frozen=True):
+class Toolkit(Data, frozen=True):
     title: str
     package: str
     versions: str
@@ -107,23 +103,23 @@ class Toolkit(_Data, frozen=True):
     offered: bool = True  # otherwise only for those who ask for its versions
 
 
-class DriverFloor(_Data, frozen=True):
+class DriverFloor(Data, frozen=True):
     linux: str
     windows: str
 
 
-class CardFloor(_Data, frozen=True):
+class CardFloor(Data, frozen=True):
     from_architecture: int
     cuda: str
     driver: DriverFloor
 
 
-class NameRule(_Data, frozen=True):
+class NameRule(Data, frozen=True):
     pattern: str
     architecture: int | None = None
 
 
-class Nvidia(_Data, frozen=True):
+class Nvidia(Data, frozen=True):
     driver_page: str
     driver_floors: dict[str, DriverFloor]
     card_floors: tuple[CardFloor, ...]
@@ -200,11 +196,11 @@ class Catalog(Struct, frozen=True):
         )
 
 
-class _Faults(_Data, frozen=True):
+class _Faults(Data, frozen=True):
     faults: tuple[Fault, ...]
 
 
-class _Toolkits(_Data, frozen=True):
+class _Toolkits(Data, frozen=True):
     toolkits: tuple[Toolkit, ...]
 
 

@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 
 from paddle_wizard.model.addresses import without_credentials
 from paddle_wizard.model.causes import Cause
-from paddle_wizard.model.errors import BadInput
+from paddle_wizard.model.errors import BadInput, contradiction
 from paddle_wizard.model.goals import load_goals
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE, Choices, Device
@@ -31,16 +31,16 @@ def parse_choices(
     if paddle is not None:
         paddle, suffix = _parse_release(paddle)
         if suffix and variant and suffix != variant:
-            raise _contradiction(f"--paddle {paddle}.post{suffix[2:]}", f"--variant {variant}")
+            raise contradiction(f"--paddle {paddle}.post{suffix[2:]}", f"--variant {variant}")
         variant = variant or suffix
     if variant:
         implied: Device = "cpu" if variant == "cpu" else "gpu"
         if device not in ("auto", implied):
-            raise _contradiction(f"--device {device}", f"--variant {variant}")
+            raise contradiction(f"--device {device}", f"--variant {variant}")
         device = implied
     if gpu is not None:
         if device == "cpu":
-            raise _contradiction("--device cpu", f"--gpu {gpu}")
+            raise contradiction("--device cpu", f"--gpu {gpu}")
         device = "gpu"
     if goal is not None and _tidy(goal) not in load_goals():
         raise _not_understood("--goal", goal, _("Give one of these: {names}.", names=", ".join(load_goals())))
@@ -94,13 +94,4 @@ def _not_understood(option: str, text: str, fix: Message) -> BadInput:
         _("An option was not understood."),
         _('{option} cannot be "{text}".', option=option, text=without_credentials(text)),
         fix,
-    )
-
-
-def _contradiction(first: str, second: str) -> BadInput:
-    return BadInput(
-        Cause.BAD_INPUT,
-        _("Two options contradict each other."),
-        _("{first} does not go with {second}.", first=first, second=second),
-        _("Leave one of them out."),
     )

@@ -18,7 +18,7 @@ def goal_checks(selection: Selection, context: PlanningContext) -> Iterator[Chec
         has_its_packages = any(map(goal.shares_extras_with, context.choices.requirements))
         for floor in goal.floors:
             yield _floor_check(floor, selection, matters=has_its_packages)
-        if has_its_packages and goal.must_be_chosen and context.choices.goal != goal.id:
+        if has_its_packages and not goal.gets_its_models(context.choices.goal):
             message = _(
                 'The models for "{goal}" take about {size}, so the wizard fetches them only for that goal.',
                 goal=goal.name,
