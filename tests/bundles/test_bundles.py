@@ -123,7 +123,7 @@ def test_a_bundle_for_windows_follows_the_markers_of_windows(tmp_path, serve, py
     needs = ["nvidia-cudnn-cu12; platform_system == 'Windows'", "nvidia-nccl-cu12; platform_system == 'Linux'"]
     for tag in ("manylinux1_x86_64", "win_amd64"):
         tag = f"{PYTHON_TAG}-{PYTHON_TAG}-{tag}"
-        paddle_index.publish_bare(paddle_wheel("3.3.1", "12.6", [86], needs, tag=tag), "/cu126")
+        paddle_index.publish_bare(paddle_wheel("3.2.2", "12.6", [86], needs, tag=tag), "/cu126")
         index.publish(make_wheel("numpy", "2.3.5", tag=tag))
     index.publish(make_wheel("nvidia-cudnn-cu12", "9.5", ["colorama; platform_machine == 'AMD64'"], tag=WINDOWS_TAG))
     index.publish(*(make_wheel(name, "1.0") for name in ("pip", "setuptools", "colorama", "nvidia-nccl-cu12")))
@@ -131,7 +131,7 @@ def test_a_bundle_for_windows_follows_the_markers_of_windows(tmp_path, serve, py
 
     assert bundle(tmp_path / "b", index, *options).summary == (3, "blocked", "no-wheel-for-python")
     result = bundle(tmp_path / "b", index, *options, "--python-mirror", offer.server.url)
-    assert (result.code, result.build) == (0, ("3.3.1", "cu126"))
+    assert (result.code, result.build) == (0, ("3.2.2", "cu126"))
     wheels = wheels_in(tmp_path / "b")
     assert wheels.keys() == {"paddlepaddle-gpu", "numpy", "nvidia-cudnn-cu12", "colorama", "pip", "setuptools"}
     assert all(path.name.endswith(("win_amd64.whl", "any.whl")) for path in wheels.values())
@@ -194,7 +194,7 @@ def test_every_missing_or_damaged_file_is_named_before_any_change(tmp_path, make
 
 @pytest.mark.slow
 def test_a_bundle_that_does_not_fit_says_why(index, make, review, this_python):
-    index.publish(paddle_wheel("3.3.1", "12.6", [86]))
+    index.publish(paddle_wheel("3.2.2", "12.6", [86]))
     folder, pythons = make(machine("linux", RTX_3060)), [{"path": this_python.path, "version": this_python.version}]
 
     def cause(*gpus, choices=(), pythons=pythons, **facts):
@@ -215,9 +215,9 @@ def test_a_bundle_that_does_not_fit_says_why(index, make, review, this_python):
 
 @pytest.mark.slow
 def test_a_wheel_whose_binary_lacks_the_card_is_never_bundled(tmp_path, index, make):
-    index.publish(paddle_wheel("3.3.1", "11.8", files={"paddle/libs/libphi.so": fat_binary([86]) * 20}))
+    index.publish(paddle_wheel("3.2.2", "11.8", files={"paddle/libs/libphi.so": fat_binary([86]) * 20}))
     with pytest.raises(PlanBlocked, match="no code for"):
-        make(machine("linux", GTX_1080), paddle="3.3.1", variant="cu118", device="gpu")
+        make(machine("linux", GTX_1080), paddle="3.2.2", variant="cu118", device="gpu")
     assert not (tmp_path / "bundle").exists()
 
 

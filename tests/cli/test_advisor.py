@@ -83,7 +83,7 @@ def test_the_printed_command_runs_in_a_shell(tmp_path):
     result = wizard("plan", "--machine", saved(tmp_path, "linux", RTX_5070), "--variant", "cu118", env={"PATH": "/bin"})
     (line,) = (line for line in result.stderr.splitlines() if sys.executable in line)
     again = subprocess.run(["sh", "-c", line], capture_output=True, text=True, check=True)
-    assert again.stdout.startswith("Paddle 3.3.1 for CUDA 12.9")
+    assert again.stdout.startswith("Paddle 3.2.2 for CUDA 12.9")
 
 
 @pytest.mark.slow

@@ -40,7 +40,7 @@ def test_an_rtx_3060_is_shown_and_gets_a_gpu_plan(standin_drivers):
     shown = wizard("detect", env=env).stdout
     assert "NVIDIA GeForce RTX 3060, 12 GB, compute capability 8.6" in shown
     assert '"CUDA Version 12.6" is the newest CUDA that it can run, not an installed toolkit' in shown
-    assert wizard("plan", "--json", env=env).build == ("3.3.1", "cu126")
+    assert wizard("plan", "--json", env=env).build == ("3.2.2", "cu126")
 
 
 def test_nvml_is_asked_first(computer):

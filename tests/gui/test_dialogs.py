@@ -54,7 +54,7 @@ def test_a_pasted_error_is_explained_at_once_and_markup_stays_text(opened, shown
     QGuiApplication.clipboard().setText("<b>no kernel image is available</b>" + "\nepoch 1" * 20_000)
     dialog.box.paste()
     text = shown(dialog)
-    assert "Paddle 3.3.1 for CUDA 12.9" in text
+    assert "Paddle 3.2.2 for CUDA 12.9" in text
     assert button_named(dialog, "Plan it that way").isEnabled()
     assert "<b>no kernel image is available</b>" in text
 

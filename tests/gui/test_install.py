@@ -89,7 +89,7 @@ def test_an_rtx_3060_is_shown_and_gets_a_gpu_plan(window, index, standin_drivers
     settle(wizard := window(index))
 
     assert "NVIDIA GeForce RTX 3060 (12 GB)" in shown_text(wizard)
-    assert "The wizard installs Paddle 3.3.1 for CUDA 12.6." in shown_text(wizard)
+    assert "The wizard installs Paddle 3.2.2 for CUDA 12.6." in shown_text(wizard)
     assert "A test calculation on the NVIDIA GeForce RTX 3060 failed." in shown_text(wizard), "there is no libcuda"
     assert main_button(wizard).isEnabled()
 
@@ -195,7 +195,7 @@ def test_an_error_has_one_main_fix_and_retry_goes_on(window, bare_index):
 
 @pytest.mark.slow
 def test_a_wheel_that_turns_out_not_to_fit_leads_back_to_the_review(window, tmp_path, index):
-    index.publish(paddle_wheel("3.3.1", "12.6", files={"paddle/libs/libphi.so": fat_binary([70] * 3)}))
+    index.publish(paddle_wheel("3.2.2", "12.6", files={"paddle/libs/libphi.so": fat_binary([70] * 3)}))
     wizard = window(index, profile=saved(tmp_path, "linux", RTX_3060))
     finish_install(wizard)
 

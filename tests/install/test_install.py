@@ -109,7 +109,7 @@ def test_a_package_that_no_index_has_is_left_alone(tmp_path, index, serve):
 
 
 def test_swapping_cpu_and_gpu_leaves_exactly_one(tmp_path, index):
-    index.publish(paddle_wheel("3.3.1", "12.6", [86], ["nvidia-cudnn-cu12"]), make_wheel("nvidia-cudnn-cu12", "9.5"))
+    index.publish(paddle_wheel("3.2.2", "12.6", [86], ["nvidia-cudnn-cu12"]), make_wheel("nvidia-cudnn-cu12", "9.5"))
     index.publish(make_wheel("addon", "1.0", ["paddlepaddle"]))
     env = make_venv(tmp_path / "env", index, "addon")
     paddle = site_packages(env) / "paddle"
@@ -150,7 +150,7 @@ def test_a_toolkit_in_the_environment_keeps_its_paddle(tmp_path, index):
 
 @pytest.mark.slow
 def test_a_gpu_plan_that_runs_on_the_cpu_fails_and_keeps_the_install(tmp_path, index):
-    index.publish(paddle_wheel("3.3.1", "12.6", [86]))
+    index.publish(paddle_wheel("3.2.2", "12.6", [86]))
     profile = saved(tmp_path, "linux", RTX_3060)
     result = install(tmp_path / "env", index, "--machine", profile, env={"STANDIN_PADDLE": "cpu-fallback"})
 

@@ -30,7 +30,7 @@ def plans_made(work):
 
 @pytest.mark.parametrize(
     ("wheel", "plans"),
-    [(None, 1), (paddle_wheel("3.3.1", "12.6", [86]), 1), (paddle_wheel("3.3.1", "11.8", [86]), 2)],
+    [(None, 1), (paddle_wheel("3.2.2", "12.6", [86]), 1), (paddle_wheel("3.3.1", "11.8", [86]), 2)],
     ids=["CPU", "GPU", "a wheel that contradicts the catalog"],
 )
 def test_the_plan_is_computed_once_unless_a_wheel_contradicts_it(asked, index, wheel, plans):
@@ -56,7 +56,7 @@ def test_another_folder_name_asks_the_network_nothing(asked, index, tmp_path):
 
 @pytest.mark.slow
 def test_a_wheel_that_does_not_fit_comes_back_as_a_proposal(asked, index):
-    index.publish(paddle_wheel("3.3.1", "12.6", files={"paddle/libs/libphi.so": fat_binary([70] * 3)}))
+    index.publish(paddle_wheel("3.2.2", "12.6", files={"paddle/libs/libphi.so": fat_binary([70] * 3)}))
     job = InstallJob(machine("linux", RTX_3060))
     again = job.apply(job.propose(asked, Monitor()), Monitor())
 

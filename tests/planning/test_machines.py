@@ -27,24 +27,22 @@ def causes(result):
 
 
 DEFAULTS = {
-    "RTX 30": (machine("windows", RTX_3060), "3.3.1 cu126"),
-    "RTX 30 just below the CUDA 12 floor": (machine("windows", RTX_3060, driver="528.02", cuda="12.0"), "3.3.1 cu118"),
-    "the same numbers on Linux": (machine("linux", RTX_3060, driver="528.02", cuda="12.0"), "3.3.1 cu126"),
-    "WSL has Windows' driver": (machine("linux", RTX_3060, driver="528.02", cuda="12.0", wsl=True), "3.3.1 cu118"),
-    "minor versions are compatible": (machine("linux", RTX_3060, driver="470.82", cuda="11.4"), "3.3.1 cu118"),
-    "only the driver's level": (machine("linux", RTX_3060, driver=None, cuda="11.4"), "3.3.1 cu118"),
-    "RTX 40": (machine("linux", RTX_4090), "3.3.1 cu126"),
-    "Pascal on Windows under CUDA 13": (machine("windows", GTX_1080), "3.3.1 cu118"),
-    "Pascal on Linux under CUDA 13": (machine("linux", GTX_1080), "3.3.1 cu118"),
-    "P100 on Linux": (machine("linux", P100), "3.3.1 cu118"),
-    "V100 on Windows": (machine("windows", V100), "3.3.1 cu118"),
-    "RTX 50 on Windows": (machine("windows", RTX_5070), "3.3.1 cu129"),
-    "RTX 50 on Linux": (machine("linux", RTX_5070), "3.3.1 cu129"),
-    "H100": (machine("linux", H100, driver="535.104.05", cuda="12.2"), "3.3.1 cu129"),
-    "B200": (machine("linux", B200), "3.3.1 cu129"),
-    "two cards that one build serves": (machine("windows", GTX_1080, RTX_3060), "3.3.1 cu118"),
-    "known by name only": (machine("windows", ("NVIDIA GeForce GTX 1660 SUPER", None)), "3.3.1 cu126"),
-    "no LZCNT": (machine("windows", RTX_3060, features=["avx"]), "3.3.1 cu126"),
+    "RTX 30": (machine("windows", RTX_3060), "3.2.2 cu126"),
+    "RTX 30 just below the CUDA 12 floor": (machine("windows", RTX_3060, driver="528.02", cuda="12.0"), "3.2.0 cu118"),
+    "the same numbers on Linux": (machine("linux", RTX_3060, driver="528.02", cuda="12.0"), "3.2.2 cu126"),
+    "WSL has Windows' driver": (machine("linux", RTX_3060, driver="528.02", cuda="12.0", wsl=True), "3.2.2 cu118"),
+    "minor versions are compatible": (machine("linux", RTX_3060, driver="470.82", cuda="11.4"), "3.2.2 cu118"),
+    "only the driver's level": (machine("linux", RTX_3060, driver=None, cuda="11.4"), "3.2.2 cu118"),
+    "RTX 40": (machine("linux", RTX_4090), "3.2.2 cu126"),
+    "Pascal on Windows under CUDA 13": (machine("windows", GTX_1080), "3.2.0 cu118"),
+    "Pascal on Linux under CUDA 13": (machine("linux", GTX_1080), "3.2.2 cu118"),
+    "RTX 50 on Windows": (machine("windows", RTX_5070), "3.2.2 cu129"),
+    "RTX 50 on Linux": (machine("linux", RTX_5070), "3.2.2 cu129"),
+    "H100": (machine("linux", H100, driver="535.104.05", cuda="12.2"), "3.2.2 cu129"),
+    "B200": (machine("linux", B200), "3.2.2 cu129"),
+    "two cards that one build serves": (machine("windows", GTX_1080, RTX_3060), "3.2.0 cu118"),
+    "known by name only": (machine("windows", ("NVIDIA GeForce GTX 1660 SUPER", None)), "3.2.2 cu126"),
+    "no LZCNT": (machine("windows", RTX_3060, features=["avx"]), "3.2.2 cu126"),
     "only Python 3.8": (machine("windows", RTX_3060, pythons=pythons("3.8.10", "3.14.0")), "3.0.0 cu126"),
     "no GPU": (machine("windows"), "3.2.2 cpu"),
     "Apple silicon": (machine("macos", arch="arm64", features=[]), "3.2.2 cpu"),
@@ -59,9 +57,15 @@ def test_the_default_needs_no_warning(computer, expected):
     assert (chosen(result), causes(result)) == (expected, [])
 
 
+@pytest.mark.parametrize(("system", "card", "expected"), [("linux", P100, "3.2.2"), ("windows", V100, "3.2.0")])
+def test_a_card_that_reports_cast_doubt_on_is_planned_as_inferred(system, card, expected):
+    result = plan(machine(system, card))
+    assert (chosen(result), result.selection.evidence) == (f"{expected} cu118", "inferred")
+
+
 FALL_BACKS = {
     "Kepler": (machine("linux", K80, driver="470.82", cuda="11.4"), "gpu-arch-unsupported", "--variant cu102"),
-    "Maxwell": (machine("windows", GTX_960), "gpu-arch-unsupported", "8.6. The other current builds"),
+    "Maxwell": (machine("windows", GTX_960), "gpu-arch-unsupported", "The other current builds"),
     "P100 on Windows": (machine("windows", P100), "gpu-arch-unsupported", "--paddle 2.4.2"),
     "H100 on Windows": (machine("windows", H100), "gpu-arch-unsupported", "--variant cu120"),
     "a card of the future": (machine("linux", ("RTX 7090", "14.0")), "gpu-arch-unsupported", "10.0, 12.0"),
@@ -117,7 +121,7 @@ def test_a_choice_that_cannot_work_is_blocked_with_a_way_out(computer, choices, 
 
 def test_force_turns_the_blocker_into_a_warning():
     result = plan(machine("windows", GTX_1080), variant="cu126", force=True)
-    assert (chosen(result), causes(result)) == ("3.3.1 cu126", ["gpu-arch-unsupported"])
+    assert (chosen(result), causes(result)) == ("3.2.2 cu126", ["gpu-arch-unsupported"])
 
 
 def test_force_looks_for_a_variant_that_the_catalog_does_not_list():
@@ -161,9 +165,9 @@ def test_windows_on_arm_has_no_build():
 def test_of_two_cards_that_no_build_serves_the_newer_wins_unless_the_user_picks():
     computer = machine("windows", GTX_1080, RTX_5070)
     result = plan(computer)
-    assert (chosen(result), result.selection.card.index) == ("3.3.1 cu129", 1)
+    assert (chosen(result), result.selection.card.index) == ("3.2.2 cu129", 1)
     assert "--gpu 0" in said(result)
-    assert chosen(plan(computer, gpu=0)) == "3.3.1 cu118"
+    assert chosen(plan(computer, gpu=0)) == "3.2.0 cu118"
     with pytest.raises(BadInput, match="no GPU number 2"):
         plan(computer, gpu=2)
 
@@ -202,6 +206,6 @@ def test_the_wheel_of_a_future_release_decides():
 
 def test_the_text_gives_the_build_the_reason_and_what_was_passed_over():
     text = "\n".join(map(str, plan_lines(plan(machine("windows", GTX_1080)))))
-    assert text.startswith("Paddle 3.3.1 for CUDA 11.8, with Python 3.12")
+    assert text.startswith("Paddle 3.2.0 for CUDA 11.8, with Python 3.12")
     assert "has code for the NVIDIA GeForce GTX 1080 (compute capability 6.1)" in text
-    assert "3.3.1 cu126: Paddle 3.3.1 for CUDA 12.6 has no code for" in text
+    assert "3.2.2 cu126: Paddle 3.2.2 for CUDA 12.6 has no code for" in text

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import asdict
@@ -178,3 +179,53 @@ def test_force_changes_only_plans_that_were_blocked():
 
     met = cases_met(120, check)
     assert min(met["unchanged"], met["forced"]) >= 5, met
+
+
+def test_a_release_that_the_wizard_picks_ends_clean():
+    def check(computer, choices):
+        for device in ("auto", "cpu"):
+            result = plan(computer, device=device, python=choices["python"], extras=choices["extras"])
+            if result.selection is None:
+                continue
+            build, faults = result.selection.build, [check for check in result.checks if check.id == "fault"]
+            if build.version.startswith(("3.3", "3.4")) and computer.platform in ("linux-x86_64", "windows-x86_64"):
+                assert "onednn-pir-bug" in [fault.cause for fault in faults]
+            for fault in (fault for fault in faults if fault.level == "warning"):
+                assert "best-proven" not in " ".join(map(str, result.reasons))
+                # Advice to take another release would undo the wizard's own choice.
+                assert not any(re.search(r"Use Paddle \d", str(fix)) for fix in fault.fixes)
+            yield "gpu" if build.is_gpu else "cpu"
+
+    met = cases_met(200, check)
+    assert min(met["gpu"], met["cpu"]) >= 10, met
+
+
+@pytest.mark.parametrize("system", ["linux", "windows"])
+@pytest.mark.parametrize("extras", [[], ["paddleocr"], ["paddlex"]])
+def test_no_card_gets_a_release_with_the_onednn_fault_by_default(system, extras):
+    for capability in CAPABILITIES:
+        assert plan(machine(system, ("card", capability)), extras=extras).selection.build.version < "3.3"
+
+
+def test_a_blocked_plan_names_a_true_obstacle_and_a_way_out():
+    def check(computer, choices):
+        for asked in (choices, {**choices, "paddle": None, "variant": None}):
+            result = plan(computer, **asked)
+            if result.selection is None:
+                assert any(check.fixes for check in result.checks), result.checks
+                # A toolkit's quarrel with a release is news only to someone who asked for that release.
+                if result.checks[0].cause == "toolkit-version-mismatch":
+                    assert asked["paddle"] or asked["variant"], result.checks
+                yield "blocked"
+
+    assert cases_met(200, check)["blocked"] >= 50
+
+
+def test_an_old_linux_is_told_of_glibc_and_of_the_toolkit_that_runs_there():
+    computer = machine("linux", ("Tesla V100", "7.0"), driver="470.82.01", cuda="11.4", glibc="2.17")
+    (blocker,) = plan(computer, extras=["paddleocr>=3"]).checks
+    assert blocker.cause == "glibc-too-old"
+    offer = blocker.fixes[-1]
+    assert "PaddleOCR 2" in str(offer)
+    selection = plan(computer, **offer.action.choices).selection
+    assert (selection.build.version, selection.build.is_gpu, selection.toolkits) == ("2.6.2", True, ("PaddleOCR 2",))

@@ -50,7 +50,7 @@ def test_a_sound_driver_passes(standin_driver):
 
 @pytest.fixture
 def gpu_install(tmp_path, bare_index, standin_driver, standin_drivers):
-    bare_index.publish(paddle_wheel("3.3.1", "12.6", [86]))
+    bare_index.publish(paddle_wheel("3.2.2", "12.6", [86]))
 
     def run(*options, **variables):
         libraries = f"{standin_driver}:{standin_drivers['nvml']}"

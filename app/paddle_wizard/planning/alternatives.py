@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from paddle_wizard.model.advice import Fix, install_with
+from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.plan import CheckId, Choices
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
@@ -13,6 +14,7 @@ from paddle_wizard.planning import driver
 from paddle_wizard.planning.fit import Candidate
 from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.ranking import is_cuda10, ranked
+from paddle_wizard.planning.toolkits import match_extras
 
 # Obstacles that only other hardware, or another operating system, removes.
 _LASTING = (CheckId.ARCHITECTURE, CheckId.CPU, CheckId.OS, CheckId.FAULT)
@@ -23,7 +25,9 @@ class Distance(NamedTuple):
 
     is_unread: bool  # a wheel that was read and does not fit says more than one that is missing
     has_its_file: bool
-    is_puzzling: bool  # "needs Python 3.8" makes no sense to someone who was never told that AVX is missing
+    # "Needs Python 3.8" makes no sense to someone who was never told that AVX is missing, nor "cannot run on 2.6.2"
+    # to someone who never asked for it.
+    is_puzzling: bool
     lasting_obstacles: int
     obstacles: int
     is_too_old: bool  # a Paddle 2 that the Python or a toolkit has left behind
@@ -40,7 +44,7 @@ def closest(candidates: Sequence[Candidate], context: PlanningContext) -> Candid
         return Distance(
             is_unread=context.wheels.get(candidate.listed) is None,
             has_its_file=CheckId.FILE not in ids,
-            is_puzzling=build.edition == "noavx" and CheckId.PYTHON in ids,
+            is_puzzling=(build.edition == "noavx" and CheckId.PYTHON in ids) or _fails_a_toolkit(candidate),
             lasting_obstacles=sum(obstacle in _LASTING for obstacle in ids),
             obstacles=len(ids),
             is_too_old=build.is_paddle2 and (CheckId.PYTHON in ids or CheckId.TOOLKIT in ids),
@@ -51,13 +55,17 @@ def closest(candidates: Sequence[Candidate], context: PlanningContext) -> Candid
     return min(candidates, key=distance)
 
 
+def _fails_a_toolkit(candidate: Candidate) -> bool:
+    return any(obstacle.cause == Cause.TOOLKIT_VERSION_MISMATCH for obstacle in candidate.obstacles)
+
+
 def _architecture_gap(candidate: Candidate) -> int:
     """Naming the build that comes nearest to the card shows that trying the others is no use."""
     target = (candidate.card and candidate.card.architecture) or 0
     return min((abs(code - target) for code in candidate.build.architectures or ()), default=0)
 
 
-def nearest_working(context: PlanningContext, *, allow_cpu: bool) -> Message | None:
+def nearest_working(context: PlanningContext, *, allow_cpu: bool) -> Fix | None:
     """Name the working build that departs least from the explicit choices."""
     choices = context.choices
     candidate = next(_working(context, allow_cpu), None)
@@ -79,6 +87,23 @@ def nearest_working(context: PlanningContext, *, allow_cpu: bool) -> Message | N
     elif build.by_request:
         text = _("An old build, of which little is known, may work: {build}.", build=build.label)
     return Fix(text, install_with(**changes))
+
+
+def with_other_toolkit(context: PlanningContext) -> Message | None:
+    """Where no build runs a toolkit of the version that was asked for, name a generation of it that does run."""
+    choices = context.choices
+    for place, extra in enumerate(context.extras[: len(choices.extras)]):
+        for row in context.catalog.toolkits:
+            if not (extra.rows and row.package == extra.rows[0].package and row.offered) or row in extra.rows:
+                continue
+            lines = (*choices.extras[:place], f"{row.package}{row.versions}", *choices.extras[place + 1 :])
+            other = replace(choices, extras=lines)
+            extras = match_extras(other.requirements, context.catalog.toolkits)
+            offer = nearest_working(replace(context, choices=other, extras=extras), allow_cpu=True)
+            if offer and offer.action:
+                text = _("Or take {toolkit} instead. {offer}", toolkit=row.title, offer=offer)
+                return Fix(text, install_with(**offer.action.choices, extras=lines))
+    return None
 
 
 def _working(context: PlanningContext, allow_cpu: bool) -> Iterator[Candidate]:

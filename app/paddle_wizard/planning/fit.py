@@ -74,6 +74,12 @@ def fault_checks(build: Build, card: Card | None, context: PlanningContext) -> I
             yield replace(check, level=fault.level) if applies else check
 
 
+def unmended_faults(build: Build, card: Card | None, context: PlanningContext) -> list[Fault]:
+    """Those that a user of this build may really meet."""
+    faults = (f for f in context.catalog.faults if not f.startup and f.cause != Cause.HARMLESS_WARNING)
+    return [fault for fault in faults if _fault_applies(fault, build, card, context) is not False]
+
+
 def startup_lines(build: Build, card: Card | None, context: PlanningContext) -> tuple[str, ...]:
     faults = context.catalog.faults
     # A mend does no harm, so it also goes in where the fault only may apply.

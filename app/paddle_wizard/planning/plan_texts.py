@@ -8,7 +8,7 @@ from paddle_wizard.model.libraries import load_libraries
 from paddle_wizard.model.plan import Card, Check, CheckId, Rejected, Selection
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import major_minor, numbers
-from paddle_wizard.planning.fit import Candidate, fault_checks, is_inferred, serving_architectures
+from paddle_wizard.planning.fit import Candidate, fault_checks, is_inferred, serving_architectures, unmended_faults
 from paddle_wizard.planning.goal_floors import goal_checks
 from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.toolkits import goes_with, is_known_to_work, paired_rows
@@ -38,7 +38,10 @@ def reasons(selection: Selection, context: PlanningContext) -> Iterator[Message]
     if build.is_gpu and not build.is_paddle2:
         yield _("It brings its own CUDA libraries and cuDNN, so you need no CUDA toolkit.")
     if choices.paddle is None and not (installed and installed.version == build.version):
-        yield _("Release {version} is the best-proven one that suits this computer.", version=build.version)
+        if unmended_faults(build, card, context):
+            yield _("Release {version} has a known fault, but none suits this computer better.", version=build.version)
+        else:
+            yield _("Release {version} is the best-proven one that suits this computer.", version=build.version)
     for row in paired_rows(context.extras, build):
         if goes_with(row, build):
             yield _("{toolkit} goes with Paddle {version}.", toolkit=row.title, version=build.version)
@@ -83,9 +86,10 @@ def rejected(candidates: Sequence[Candidate], chosen: Candidate | None, context:
 
 def _why_not(candidate: Candidate, chosen: Candidate | None, context: PlanningContext) -> Message:
     build = candidate.build
-    problems = [*candidate.obstacles, *fault_checks(build, candidate.card, context)]
-    if problem := next((check for check in problems if check.level != "ok"), None):
-        return problem.message
+    if candidate.obstacles:
+        return candidate.obstacles[0].message
+    if faults := unmended_faults(build, candidate.card, context):
+        return Message(faults[0].message)
     for row in paired_rows(context.extras, build):
         if not is_known_to_work(row, build):
             return _("It is not known to go with {toolkit}.", toolkit=row.title)

@@ -11,7 +11,7 @@ from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.plan import Build, Card, Check, CheckId, Plan, Rejected, Selection
 from paddle_wizard.model.text import _
 from paddle_wizard.planning import driver, plan_texts
-from paddle_wizard.planning.alternatives import closest, nearest_working
+from paddle_wizard.planning.alternatives import closest, nearest_working, with_other_toolkit
 from paddle_wizard.planning.fit import NOT_FORCEABLE, Candidate, is_inferred, judge, startup_lines
 from paddle_wizard.planning.planning_context import PlanningContext, Wheels
 from paddle_wizard.planning.ranking import ranked, requested_builds
@@ -109,8 +109,14 @@ def _describe(chosen: Candidate, rejected: tuple[Rejected, ...], context: Planni
 
 def _blockers(candidates: Sequence[Candidate], context: PlanningContext) -> tuple[Check, ...]:
     first, *others = closest(candidates, context).obstacles if candidates else [_no_such_build(context)]
-    if nearest := nearest_working(context, allow_cpu=True):
+    if nearest := nearest_working(context, allow_cpu=True) or with_other_toolkit(context):
         first = replace(first, fixes=(*first.fixes, nearest))
+    elif not first.fixes:
+        # No other build works either, so the user must hear what stops even the wizard's own choice.
+        own = replace(context, choices=replace(context.choices, device="cpu", paddle=None, variant=None, gpu=None))
+        on_cpu = ranked([build for build in requested_builds(own) if not build.is_gpu], None, own)
+        told = {check.id for check in (first, *others)}
+        others += [check for check in (closest(on_cpu, own).obstacles if on_cpu else ()) if check.id not in told]
     return (first, *others)
 
 

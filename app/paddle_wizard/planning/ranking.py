@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from paddle_wizard.model.plan import Build, Card
 from paddle_wizard.model.versions import numbers
-from paddle_wizard.planning.fit import Candidate, is_inferred, judge, serving_architectures
+from paddle_wizard.planning.fit import Candidate, is_inferred, judge, serving_architectures, unmended_faults
 from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.toolkits import goes_with
 
@@ -65,7 +65,9 @@ class Rank(NamedTuple):
     is_gpu_paddle2: bool  # which brings no CUDA libraries
     unserved_cards: int
     changes_variant: bool
+    has_fault: bool
     is_inferred: bool  # nobody has confirmed that it exists and suits the card
+    may_not_exist: bool
     is_no_favourite: bool  # of any chosen toolkit
     release_preference: int  # from builds.toml
     age: list[int]
@@ -88,7 +90,9 @@ def _rank(build: Build, card: Card | None, context: PlanningContext) -> Rank:
         is_gpu_paddle2=build.is_gpu and build.is_paddle2,
         unserved_cards=unserved_cards if build.is_gpu and context.choices.gpu is None else 0,
         changes_variant=installed is not None and build.variant != installed.variant,
+        has_fault=bool(unmended_faults(build, card, context)),
         is_inferred=is_inferred(build, card),
+        may_not_exist=build.evidence == "inferred",
         is_no_favourite=not any(row.favourite == build.version for _extra, row in rows),
         release_preference=_place(build.version, preference.gpu if build.is_gpu else preference.cpu),
         age=[-number for number in numbers(build.version)],

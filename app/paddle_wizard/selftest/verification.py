@@ -41,6 +41,8 @@ def existing_environment(path: Path, monitor: Monitor) -> Environment:
 
 def selftest_outcome(environment: Environment, selftest: SelfTest) -> Outcome:
     diagnoses = diagnose_failures(selftest.failures)
+    if selftest.verdict == "gpu-verified":
+        diagnoses = tuple(map(_for_gpu_work, diagnoses))
     if selftest.shadows:
         failures = [failure for failure in selftest.failures if failure.cause == Cause.LOCAL_FILE_SHADOWING]
         last_words = tuple(line for failure in failures for line in failure.error.strip().splitlines()[-1:])
@@ -55,6 +57,18 @@ def selftest_outcome(environment: Environment, selftest: SelfTest) -> Outcome:
     diagnoses = tuple(sorted((*own, *of_goals), key=lambda diagnosis: diagnosis.severity != "error"))
     outcome = Outcome("ok", 0, diagnoses, environment, selftest=selftest, libraries=selftest.libraries)
     return replace(outcome, status="failed", exit_code=1) if selftest.has_failed else outcome
+
+
+def _for_gpu_work(diagnosis: Diagnosis) -> Diagnosis:
+    """A fault of the CPU side is no reason to download another GPU build."""
+    if diagnosis.cause != Cause.ONEDNN_PIR_BUG:
+        return diagnosis
+    return replace(
+        diagnosis,
+        why=_("Work on the GPU is not affected. {why}", why=diagnosis.why),
+        fixes=(_("If you run a model on the CPU, pass enable_mkldnn=False."),),
+        severity="info",
+    )
 
 
 def diagnose_failures(failures: Iterable[StageFailure]) -> tuple[Diagnosis, ...]:
