@@ -123,6 +123,15 @@ def test_a_copy_that_wins_on_the_library_path_is_named(tmp_path, cudnn):
     assert loaded(result) == ("8.2.1", f"{other}/libcudnn.so.8.2.1")
 
 
+@pytest.mark.parametrize(("release", "shadowed"), [("8.9.6", False), ("8.9.5", True)])
+def test_parts_from_outside_are_harmless_if_they_are_of_the_same_release(tmp_path, cudnn, release, shadowed):
+    parts = {name: content for name, content in linux_files(".", release).items() if "cudnn_" in name}
+    result = cudnn("--yes", env={"LD_LIBRARY_PATH": pack(tmp_path / "system", parts)})
+
+    assert sum(f"{tmp_path}/system/" in (library["path"] or "") for library in result.json["libraries"]) == 6
+    assert ("cudnn-shadowed" in causes(result), result.code) == (shadowed, int(shadowed))
+
+
 @pytest.fixture
 def toolkit(tmp_path):
     files = {"version.txt": b"CUDA Version 11.8.0", "lib64/libcublas.so.11.4.1": shared_library()}
@@ -176,6 +185,22 @@ def test_paddle_3_gets_a_damaged_cudnn_package_back(tmp_path, bare_index):
 
     assert (result.code, loaded(result)[0]) == (0, "9.5.1")
     assert packages_in(env)["nvidia-cudnn-cu12"] == "9.5.1"
+
+
+def test_paddle_3_is_made_to_find_cufft_and_cusolver(tmp_path, bare_index):
+    # The cuSPARSE is one for CUDA 11, which this build does not ask for.
+    names = ["cufft/lib/libcufft.so.11", "cusolver/lib/libcusolver.so.11", "curand/lib/libcurand.so.10"]
+    names += ["cusparse/lib/libcusparse.so.11"]
+    libraries = make_wheel("nvidia-libraries", "1", files={f"nvidia/{name}": shared_library() for name in names})
+    bare_index.publish(libraries, paddle_wheel("3.2.2", "12.6", [86], [libraries.name]))
+    env = make_venv(tmp_path / "three", bare_index, "paddlepaddle-gpu", "setuptools")
+    sources = ["--no-mirrors", "--index-url", bare_index.url, "--yes"]
+
+    def found(result):
+        return {library["name"] for library in result.json["libraries"] if library["state"] == "loaded"}
+
+    assert found(wizard("test", "--env", env, "--json")) == {"curand"}
+    assert found(wizard("cudnn", "--env", env, *sources, "--json")) == {"curand", "cufft", "cusolver"}
 
 
 def test_the_cu130_start_up_line_registers_nvidias_folder(tmp_path, monkeypatch):

@@ -4,10 +4,12 @@ import ctypes.util
 import shutil
 import subprocess
 import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
 
+from paddle_wizard.cudnn.placement import links_for_paddle3
 from tests.helpers.machines import RTX_3060, saved
 from tests.helpers.wizard import install, packages_in, run_in, site_packages, wizard
 
@@ -53,6 +55,34 @@ def test_a_plain_python_gets_cudnn_8_and_the_list_agrees_with_paddles_own_loader
     assert all(Path(library["path"]).is_relative_to(env) for library in libraries.values())
     mapped = {line.split()[-1] for line in maps if line}
     assert {library["path"] for name, library in libraries.items() if "cudnn_" not in name} <= mapped
+
+
+def test_paddle_3s_own_loader_finds_the_real_cufft_and_cusolver_once_they_are_placed(installed, tmp_path, fetch_real):
+    """The loader is that of the real CPU build, whose search is the GPU build's, under names without a number."""
+    site = tmp_path / "site-packages"
+    with zipfile.ZipFile(fetch_real("paddlepaddle", "3.2.2")) as wheel:
+        wheel.extractall(
+            site, [name for name in wheel.namelist() if name.startswith(("paddle/libs/", "paddle/base/lib"))]
+        )
+    (site / "nvidia").symlink_to(site_packages(installed[0]) / "nvidia")
+    code = (
+        f"import ctypes, os; phi = ctypes.CDLL('{site}/paddle/libs/libphi.so', os.RTLD_LAZY)\n"
+        "phi._ZN3phi7dynload17GetCUFFTDsoHandleEv(); phi._ZN3phi7dynload20GetCusolverDsoHandleEv()\n"
+        "print(open('/proc/self/maps').read())"
+    )
+
+    def place(links):
+        for link in links:
+            link.target.symlink_to(link.source)
+            (link.target.parent / (link.target.name.partition(".so")[0] + ".so")).symlink_to(link.target.name)
+
+    with pytest.raises(subprocess.CalledProcessError):
+        in_empty_environment(installed[0], code)
+    place(links_for_paddle3(site))
+    mapped = {Path(line.split()[-1]).name for line in in_empty_environment(installed[0], code) if line}
+    shutil.rmtree(site)
+
+    assert {"libcufft.so.10", "libcusolver.so.11"} <= mapped
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 It computes with the self-test's own NumPy formulas, so it shows how the wizard reacts, and nothing about numbers.
 STANDIN_PADDLE: "cpu-fallback" makes a GPU build compute on the CPU, "hang" makes the import hang, "two-gpus" adds
-a second GPU, and "second-gpu-bad" one whose matmul returns zeros.
+a second GPU, and "second-gpu-bad" one whose matmul returns zeros. "bad-half" does that in half precision only, and
+"maxwell-bad-half" on a card that has none.
 """
 
 import os
@@ -56,6 +57,9 @@ class Tensor:
     def reshape(self, shape):
         return Tensor(self.value.reshape(shape))
 
+    def astype(self, dtype):
+        return Tensor(self.value.astype(dtype))
+
     def numpy(self):
         return self.value
 
@@ -87,17 +91,37 @@ def _sgd(learning_rate, parameters):
     return Namespace(step=step, clear_grad=lambda: None)
 
 
-def _conv(x, kernel):
-    return _apply(_formulas().conv, x, kernel)
+def _conv(x, kernel, bias=None, groups=1):
+    output = _apply(_formulas().conv if groups == 1 else _formulas().depthwise, x, kernel)
+    return _apply(lambda a, b: a + b[:, None, None], output, bias) if bias else output
+
+
+def _save_model(path, inputs, outputs, executor, program):
+    Path("model.pdiparams").touch()
+    _state.model = (*inputs, *outputs)
 
 
 def _predictor(config):
-    kernel, inputs = pickle.loads(Path("model.pdiparams").read_bytes()), []
-    handle = Namespace(
-        copy_from_cpu=inputs.append, copy_to_cpu=lambda: _formulas().conv(inputs[0], kernel).repeat(2, 2).repeat(2, 3)
-    )
+    image, output = _state.model
+    if config.onednn and version.cuda_version != "False" and __version__.startswith("3.3"):
+        raise NotImplementedError("ConvertPirAttribute2RuntimeAttribute not support")
+
+    def compute(tensor):
+        return tensor._function(*map(compute, tensor._inputs)) if tensor._function else tensor.value
+
+    handle = Namespace(copy_from_cpu=image.set_value, copy_to_cpu=lambda: compute(output))
     ends = {f"get_{end}_handle": lambda name: handle for end in ("input", "output")}
     return Namespace(run=_nothing, get_input_names=lambda: ["x"], get_output_names=lambda: ["y"], **ends)
+
+
+class _Config:
+    onednn = False
+
+    def __init__(self, *files):
+        self.disable_glog_info = self.enable_use_gpu = _nothing
+
+    def enable_mkldnn(self):
+        self.onednn = True
 
 
 def _nothing(*arguments, **options):
@@ -110,6 +134,8 @@ def to_tensor(value, stop_gradient=True):
 
 def matmul(a, b):
     product = a.value[:, :128] @ b.value[:128]  # The speed stage's large matrices need no true answer.
+    if _mood.endswith("bad-half") and product.dtype == "float16":
+        product *= 0
     return Tensor(product * (_mood != "second-gpu-bad" or _state.device != "gpu:1"))
 
 
@@ -130,7 +156,6 @@ def load(path):
 
 
 def create_parameter(shape, dtype, default_initializer):
-    Path("model.pdiparams").write_bytes(pickle.dumps(default_initializer))
     return Tensor(default_initializer)
 
 
@@ -159,7 +184,7 @@ def get_cudnn_version():
     return next((ctypes.CDLL(str(place)).cudnnGetVersion() for place in places if place.exists()), None)
 
 
-version.cudnn = lambda: version.cudnn_version
+version.cudnn, version.cuda = lambda: version.cudnn_version, lambda: version.cuda_version
 enable_static = disable_static = CPUPlace = _nothing
 nn = Namespace(
     Linear=lambda *sizes: _Layer(2, lambda *tensors: _apply(lambda x, weight, bias: x @ weight + bias, *tensors)),
@@ -168,27 +193,34 @@ nn = Namespace(
     functional=Namespace(
         conv1d=_conv,
         conv2d=_conv,
-        interpolate=_nothing,
+        interpolate=lambda x, scale_factor: _apply(lambda a: a.repeat(2, 2).repeat(2, 3), x),
+        relu=lambda x: _apply(lambda a: a.clip(min=0), x),
+        softmax=lambda x: _apply(_formulas().softmax, x),
+        max_pool2d=lambda x, size: _apply(lambda a: _formulas().pool(a, np.max), x),
+        avg_pool2d=lambda x, size: _apply(lambda a: _formulas().pool(a, np.mean), x),
         batch_norm=lambda x, mean, variance, *affine, training: _apply(_formulas().batch_norm, x, *affine),
         ctc_loss=lambda x, labels, *lengths, reduction: _apply(lambda a: _formulas().ctc_loss(a, labels.value), x),
         mse_loss=lambda y, target: _apply(lambda a: ((a - target.value) ** 2).mean(), y),
     ),
 )
+fft = Namespace(rfft=lambda x: _apply(np.fft.rfft, x), irfft=lambda x: _apply(np.fft.irfft, x))
+linalg = Namespace(cholesky=lambda x: _apply(np.linalg.cholesky, x), svd=lambda x: map(Tensor, np.linalg.svd(x.value)))
 optimizer = Namespace(SGD=_sgd)
 static = Namespace(
     Program=_nothing,
     program_guard=lambda *programs: nullcontext(),
     data=lambda name, shape, dtype: Tensor(np.zeros(shape)),
     Executor=lambda place: Namespace(run=_nothing),
-    save_inference_model=_nothing,
+    save_inference_model=_save_model,
 )
 inference = sys.modules["paddle.inference"] = Namespace(
-    Config=lambda *files: Namespace(disable_glog_info=_nothing, enable_use_gpu=_nothing, enable_mkldnn=_nothing),
+    Config=_Config,
     create_predictor=_predictor,
 )
 device = Namespace(
     cuda=Namespace(
         device_count=lambda: 2 if "gpu" in _mood and "CUDA_VISIBLE_DEVICES" not in os.environ else 1,
+        get_device_capability=lambda: (5, 2) if "maxwell" in _mood else (8, 6),
         get_device_name=lambda gpu: "stand-in " + os.environ.get("CUDA_VISIBLE_DEVICES", "GPU"),
     )
 )

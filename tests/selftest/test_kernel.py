@@ -77,6 +77,25 @@ def test_an_unexpected_failure_neither_blocks_nor_fails_the_verdict(gpu_install)
     assert ("driver-fault", "warning") in [(d["cause"], d["severity"]) for d in result.json["diagnoses"]]
 
 
+def test_half_precision_is_tested_where_the_card_has_it(tmp_path, gpu_install):
+    result = gpu_install(STANDIN_PADDLE="bad-half")
+    failed = [stage["id"] for stage in result.json["selftest"]["stages"] if stage["status"] == "failed"]
+    on_maxwell = wizard("test", "--env", tmp_path / "env", "--json", env={"STANDIN_PADDLE": "maxwell-bad-half"})
+
+    assert (result.summary, failed[0]) == ((1, "failed", "wrong-results"), "half")
+    assert on_maxwell.summary == (0, "ok", "gpu-verified")
+
+
+def test_the_onednn_fault_is_no_reason_to_replace_a_gpu_build(tmp_path, bare_index, gpu_install):
+    bare_index.publish(paddle_wheel("3.3.1", "12.6", [86]))
+    result = gpu_install("--paddle", "3.3.1")
+    note = next(diagnosis for diagnosis in result.json["diagnoses"] if diagnosis["cause"] == "onednn-pir-bug")
+
+    assert (result.summary, note["severity"]) == ((0, "ok", "gpu-verified"), "info")
+    assert "3.2.2" not in " ".join(note["fixes"])
+    assert any("oneDNN" in check["message"] for check in result.json["checks"])
+
+
 def test_each_gpu_is_tested_and_the_first_decides(tmp_path, gpu_install):
     result = gpu_install(STANDIN_PADDLE="second-gpu-bad")
     stages = {(stage["gpu"], stage["id"]): stage["status"] for stage in result.json["selftest"]["stages"]}

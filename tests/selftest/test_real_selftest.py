@@ -59,14 +59,32 @@ def test_wrong_numbers_fail_in_the_stage_that_has_them(sabotaged):
         "paddle.matmul = lambda a, b, real=paddle.matmul: real(a, b) * 1.01\n"
         "paddle.randn = paddle.zeros\n"
         # Right forward, and no gradient for the kernel but zeros.
-        "F.conv2d = lambda x, w, real=F.conv2d: real(x, w.detach() + 0 * w if paddle.in_dynamic_mode() else w)\n"
+        "F.conv2d = lambda x, w, *a, real=F.conv2d, **k: "
+        "real(x, w.detach() + 0 * w if paddle.in_dynamic_mode() else w, *a, **k)\n"
+        "paddle.fft.rfft = lambda x, real=paddle.fft.rfft: real(x).conj()\n"
+        "paddle.linalg.svd = lambda x: (x, paddle.ones([6]), paddle.eye(6))\n"
+        "F.avg_pool2d, F.softmax, F.relu = F.max_pool2d, F.sigmoid, F.relu6\n"
+        "paddle.Tensor.astype = lambda x, dtype: x.round() if dtype == 'float16' else x.cast(dtype)\n"
         "F.ctc_loss = lambda *a, real=F.ctc_loss, **k: real(*a, **k) * float('nan')\n"
         "paddle.optimizer.SGD.step = lambda self: None"
     )
     failed = {stage for stage, status in statuses(result).items() if status == "failed"}
 
     assert result.summary == (1, "failed", "wrong-results")
-    assert failed == {"matmul", "random", "conv2d", "ctc-loss", "training"}
+    assert set(stages_in("numeric")) - failed == {"elementwise", "conv1d", "batch-norm", "lstm", "scalar", "save-load"}
+
+
+def test_a_lapack_that_does_not_load_spoils_only_linear_algebra(installed):
+    lapack = site_packages(installed[0]) / "paddle/libs/liblapack.so.3"
+    moved = lapack.rename(lapack.with_name("moved"))
+    lapack.write_bytes(b"")
+    try:
+        result = wizard("test", "--env", installed[0], "--json", env={"LD_LIBRARY_PATH": lapack.parent})
+    finally:
+        moved.replace(lapack)
+
+    assert (result.summary, findings(result)) == ((0, "ok", "cpu-verified"), [("native-library-missing", "warning")])
+    assert [stage for stage, status in statuses(result).items() if status != "passed"] == ["linalg"]
 
 
 def test_a_crash_names_its_stage_and_the_rest_still_run(sabotaged):

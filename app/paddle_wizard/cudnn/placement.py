@@ -1,7 +1,7 @@
 """Puts NVIDIA's libraries where Paddle finds them with no toolkit and no environment variables.
 
 Paddle 2 opens them by name, and searches its own folder paddle/libs. Paddle 3 opens the ones in
-site-packages/nvidia, which it brings itself.
+site-packages/nvidia, which it brings itself, except that on Linux it opens cuFFT and cuSOLVER as Paddle 2 does.
 """
 
 import sys
@@ -28,6 +28,8 @@ PLACE, PLACING = _("Place NVIDIA's libraries"), _("Placing NVIDIA's libraries")
 _WINDOWS = sys.platform == "win32"
 # Paddle 2 for CUDA 12 on Windows asks for names that CUDA 12 does not use.
 _WINDOWS_ALIASES = {"cusolver64_11.dll": "cusolver64_12.dll", "cufft64_11.dll": "cufft64_12.dll"}
+# The first two, and what they need: a library that is opened through a link looks for its companions beside the link.
+_LINKED_FOR_PADDLE3 = ("cufft", "cusolver", "cublas", "cusparse", "nvjitlink")
 
 
 def place_libraries(change: Transaction, paddle: GpuPaddle, cudnn: Cudnn | None, monitor: Monitor) -> list[Placed]:
@@ -54,7 +56,7 @@ def without_supplied(requirements: Sequence[str], paddle: GpuPaddle | None, *, c
 def files_from_wheels(paddle: GpuPaddle, toolkits: Iterable[CudaCopy]) -> tuple[list[Placed], list[Path]]:
     """What to place and what to take away, from NVIDIA's wheels or else from a toolkit of the same CUDA."""
     if not paddle.is_paddle2:
-        return [], []
+        return links_for_paddle3(paddle.package.metadata.parent), []
     folder = paddle.cudnn_folder
     sources = {name: (files, False) for name, files in _by_library(_toolkit_files(paddle, toolkits)).items()}
     sources |= {name: (files, True) for name, files in _wheel_files(paddle).items()}
@@ -68,6 +70,14 @@ def files_from_wheels(paddle: GpuPaddle, toolkits: Iterable[CudaCopy]) -> tuple[
             placed += wanted
             stale += present.get(library, [])
     return placed, stale
+
+
+def links_for_paddle3(site_packages: Path) -> list[Placed]:
+    brought = _by_library(site_packages.glob("nvidia/*/lib/lib*.so.*"))
+    files = sorted(file for library in _LINKED_FOR_PADDLE3 for file in brought.get(library, ()))
+    links = (Placed(file, site_packages / "paddle/libs" / file.name, as_link=True) for file in files)
+    # What is there already is an earlier link, or a file of Paddle's or the user's.
+    return [link for link in links if not link.target.exists()]
 
 
 def files_for_own_cudnn(cudnn: Cudnn, folder: Path) -> tuple[list[Placed], list[Path]]:

@@ -24,15 +24,22 @@ class StageId(enum.StrEnum):
     DRIVER = "driver", "driver", _("A calculation through the driver alone")
     IMPORT = "import", "set-up", _("Loading Paddle")
     DEVICE = "device", "set-up", _("Selecting the device")
-    # In layers, so that the first to fail points at the cause: Paddle's own kernels, cuBLAS, cuRAND, cuDNN, the rest.
+    # In layers, so that the first to fail points at the cause: Paddle's own kernels, cuBLAS, cuRAND, cuFFT,
+    # cuSOLVER, cuDNN, the rest.
     ELEMENTWISE = "elementwise", "numeric", _("Elementwise arithmetic")
     MATMUL = "matmul", "numeric", _("Matrix multiplication")
     RANDOM = "random", "numeric", _("Random numbers")
+    FFT = "fft", "numeric", _("A Fourier transform")
+    LINALG = "linalg", "numeric", _("Linear algebra")
     CONV1D = "conv1d", "numeric", _("1-D convolution, forward and backward")
     CONV2D = "conv2d", "numeric", _("2-D convolution, forward and backward")
+    DEPTHWISE = "depthwise", "numeric", _("Depthwise convolution, forward and backward")
+    POOLING = "pooling", "numeric", _("Pooling")
+    SOFTMAX = "softmax", "numeric", _("Softmax")
     BATCH_NORM = "batch-norm", "numeric", _("Batch normalisation")
     LSTM = "lstm", "numeric", _("A recurrent network (LSTM)")
     CTC_LOSS = "ctc-loss", "numeric", _("CTC loss")
+    HALF = "half", "numeric", _("Half precision, as far as the device has it")
     TRAINING = "training", "numeric", _("A few training steps")
     SCALAR = "scalar", "numeric", _("Reading a number from a tensor")
     SAVE_LOAD = "save-load", "numeric", _("Saving and loading")
@@ -46,7 +53,7 @@ class StageId(enum.StrEnum):
     READ = "read", "goal", _("Reading text from a picture")
 
 
-USING_CUDNN = (StageId.CONV1D, StageId.CONV2D, StageId.BATCH_NORM, StageId.LSTM)
+USING_CUDNN = (StageId.CONV1D, StageId.CONV2D, StageId.POOLING, StageId.SOFTMAX, StageId.BATCH_NORM, StageId.LSTM)
 
 
 def stages_in(*groups: Group) -> list[StageId]:

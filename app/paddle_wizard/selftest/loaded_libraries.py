@@ -41,7 +41,11 @@ def judge_cudnn(runner: StageRunner, environment: Environment) -> None:
 
     paddle = gpu_paddle(environment)
     own = {file.resolve() for file in paddle.cudnn_folder.glob("*cudnn*") if file.is_file()} if paddle else set()
-    used = [Path(path).resolve() for path in (facts.get("path"), *facts.get("parts", ())) if path]
+    # cuDNN asks for its parts by their full version first, so a system's copy of the very same release wins. That is
+    # usual in NVIDIA's images, and does no harm.
+    release = f".so.{facts.get('version')}"
+    parts = [path for part in facts.get("parts", ()) if not (path := Path(part).resolve()).name.endswith(release)]
+    used = [Path(facts["path"]).resolve(), *parts] if facts.get("path") else parts
     # Without a main library of its own, the environment is meant to use the computer's.
     has_main = any(re.match(r"(lib)?cudnn(\.so|64_)", file.name, re.IGNORECASE) for file in own)
     if has_main and (strangers := [str(path) for path in used if path not in own]):

@@ -26,6 +26,7 @@ STAGE_SECONDS = 120.0
 _ADVISORY = stages_in("driver", "libraries", "speed")
 # Known faults that spoil one feature, while the device itself computes correctly.
 _LOCAL_FAULTS = (Cause.ONEDNN_PIR_BUG, Cause.WARPCTC_FAILURE, Cause.NUMPY_INCOMPATIBLE)
+_NO_LAPACK = (StageId.LINALG, Cause.NATIVE_LIBRARY_MISSING)
 
 
 def run_selftest(
@@ -122,7 +123,8 @@ def _classify_failures(failures: Sequence[StageFailure], kind: str | None) -> tu
 
     def is_minor(failure: StageFailure) -> bool:
         off_device = failure.gpu > 0 or (failure.stage == StageId.ONEDNN and kind == "gpu")
-        return failure.warning or off_device or failure.cause in _LOCAL_FAULTS or failure.stage in _ADVISORY
+        is_local = failure.cause in _LOCAL_FAULTS or (failure.stage, failure.cause) == _NO_LAPACK
+        return failure.warning or off_device or is_local or failure.stage in _ADVISORY
 
     real = [failure for failure in failures if not is_minor(failure)]
     minor = [replace(failure, warning=True) for failure in failures if is_minor(failure)]

@@ -1,5 +1,6 @@
 """Makes Paddle compute on the chosen device, and compares every result with NumPy."""
 
+import functools
 import time
 from typing import Any, Callable, Sequence
 
@@ -53,12 +54,46 @@ class Numerics:
         if not all(abs(deviation) < 0.05 for deviation in (a.mean(), a.std() - 1, (a * b).mean())):
             raise StageError("wrong-results", f"randn: mean {a.mean():.3g}, standard deviation {a.std():.3g}")
 
+    def fft(self) -> None:
+        signal = numbers(4, 32)
+        spectrum = paddle.fft.rfft(paddle.to_tensor(signal))
+        self._compare("rfft", spectrum, reference.rfft(signal))
+        self._compare("irfft", paddle.fft.irfft(spectrum), signal)
+
+    def linalg(self) -> None:
+        lower = np.tril(numbers(6, 6) / 2, -1) + 2 * np.eye(6, dtype="float32")
+        matrix = reference.matmul(lower, lower.T)
+        try:
+            self._compare("cholesky", paddle.linalg.cholesky(paddle.to_tensor(matrix)), lower)
+            left, values, right = (part.numpy() for part in paddle.linalg.svd(paddle.to_tensor(matrix)))
+        except Exception as error:
+            # On the CPU this is a library of its own, which OCR and most other models never load.
+            if self.kind == "cpu" and "lapack" in str(error).lower():
+                raise StageError("native-library-missing", str(error)) from error
+            raise
+        compare("svd", reference.matmul(left * values, right), matrix, self.kind)
+        compare("svd, orthogonality", reference.matmul(left.T, left), np.eye(6), self.kind)
+
     def conv1d(self) -> None:
         self._both_ways("conv1d", paddle.nn.functional.conv1d, reference.conv, [numbers(2, 3, 10), numbers(4, 3, 3)])
 
     def conv2d(self) -> None:
         inputs = [numbers(2, 3, 7, 6), numbers(4, 3, 3, 3)]
         self._both_ways("conv2d", paddle.nn.functional.conv2d, reference.conv, inputs)
+
+    def depthwise(self) -> None:
+        convolve = functools.partial(paddle.nn.functional.conv2d, groups=4)
+        self._both_ways("depthwise conv2d", convolve, reference.depthwise, [numbers(1, 4, 5, 5), numbers(4, 1, 3, 3)])
+
+    def pooling(self) -> None:
+        # No two are equal, so that every window has one maximum to take the gradient.
+        image = (np.random.RandomState(0).permutation(48).reshape(1, 2, 4, 6) / 4).astype("float32")
+        layers = paddle.nn.functional
+        self._both_ways("max pool", lambda x: layers.max_pool2d(x, 2), lambda x: reference.pool(x, np.max), [image])
+        self._both_ways("mean pool", lambda x: layers.avg_pool2d(x, 2), lambda x: reference.pool(x, np.mean), [image])
+
+    def softmax(self) -> None:
+        self._both_ways("softmax", paddle.nn.functional.softmax, reference.softmax, [numbers(4, 10)])
 
     def batch_norm(self) -> None:
         def normalise(image: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
@@ -88,6 +123,19 @@ class Numerics:
             if self.kind == "gpu" and "warp-ctc" in str(error):
                 raise StageError("warpctc-failure", str(error)) from error
             raise
+
+    def half(self) -> None:
+        def halved(array: Array) -> Tensor:
+            return paddle.to_tensor(array).astype("float16")
+
+        a, b = numbers(32, 48), numbers(48, 16)
+        self._compare("float16", halved(a / 3).astype("float32"), a / 3)
+        # A CPU build, or a card before compute capability 5.3, can only store such numbers.
+        if self.kind == "gpu" and tuple(paddle.device.cuda.get_device_capability()) >= (5, 3):
+            self._compare("float16 matmul", paddle.matmul(halved(a), halved(b)), reference.matmul(a, b))
+            image, kernel = numbers(1, 8, 6, 6), numbers(8, 8, 3, 3)
+            convolved = paddle.nn.functional.conv2d(halved(image), halved(kernel))
+            self._compare("float16 conv2d", convolved, reference.conv(image, kernel))
 
     def training(self) -> None:
         inputs, weight, bias = numbers(16, 8), numbers(8, 4), numbers(4)

@@ -26,6 +26,14 @@ _PROPERTIES = {
     "cusparse": "cusparseGetProperty",
     "cufft": "cufftGetProperty",
 }
+# The number in the name that Paddle 3 asks for, by the major version of its CUDA.
+_NUMBERS = {
+    "11": {"cublas": 11, "cublasLt": 11, "curand": 10, "cusolver": 11, "cusparse": 11, "cufft": 10},
+    "12": {"cublas": 12, "cublasLt": 12, "curand": 10, "cusolver": 11, "cusparse": 12, "cufft": 11},
+    "13": {"cublas": 13, "cublasLt": 13, "curand": 10, "cusolver": 12, "cusparse": 12, "cufft": 12},
+}
+# On Linux, Paddle 3 opens these by their bare names, and so never looks into the packages that it brought.
+_BY_BARE_NAME = ("cufft", "cusolver")
 _IS_PADDLE2 = paddle.__version__.startswith("2.")
 _SITE_PACKAGES = os.path.dirname(os.path.dirname(os.path.realpath(paddle.__file__)))
 
@@ -49,8 +57,8 @@ def load_cudnn() -> Iterator[Facts]:
     yield {"parts": parts}
     if disagreeing:
         raise StageError("cudnn-incomplete", "\n".join([f"{disagreeing[0]} failed", *parts]))
-    built_with = str(paddle.version.cudnn())
-    if built_with.partition(".")[0] != str(major):
+    built_with = paddle.version.cudnn()
+    if _major(built_with) != str(major):
         raise StageError("cudnn-version-mismatch", f"Paddle was built with cuDNN {built_with}, and loaded {path}")
 
 
@@ -60,8 +68,8 @@ def load_others() -> Iterator[Facts]:
     yield {"cudart": {"state": "loaded", "path": cudart} if cudart else {"state": "linked-in"}}
     missing = []
     for stem, get_property in _PROPERTIES.items():
-        # Paddle 2 on Linux asks for a name of its own, and so gains nothing from a copy that cuDNN has loaded.
-        loaded = None if _IS_PADDLE2 and sys.platform != "win32" else _mapped(stem)
+        # On Linux a copy that is loaded already counts only under the name asked for, which the last candidate tries.
+        loaded = _mapped(stem) if sys.platform == "win32" else None
         for candidate in [loaded] if loaded else _candidates(stem):
             with contextlib.suppress(OSError):
                 version = _version(getattr(ctypes.CDLL(candidate), get_property, None))
@@ -86,16 +94,30 @@ def _candidates(stem: str) -> List[str]:
         return [path for name in names for folder in folders for path in _matching(folder, name)]
     folders = [folder for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder]
     folders.append(os.path.join(_SITE_PACKAGES, "paddle/libs"))
-    name = f"lib{stem}.so"
-    brought = [] if _IS_PADDLE2 else _matching(os.path.join(_SITE_PACKAGES, "nvidia"), f"*/lib/{name}.*")
-    return [*brought, *(path for folder in folders for path in _matching(folder, name)), name]
+    name = f"lib{stem}.so" if _IS_PADDLE2 else f"lib{stem}.so.{_number(stem)}"
+    if not _IS_PADDLE2 and stem not in _BY_BARE_NAME:
+        # The packages for CUDA 13 share one folder.
+        packages = (stem.replace("Lt", ""), f"cu{_major(paddle.version.cuda())}")
+        folders[:0] = [os.path.join(_SITE_PACKAGES, "nvidia", package, "lib") for package in packages]
+    return [*(path for folder in folders for path in _matching(folder, name)), name]
+
+
+def _number(stem: str) -> str:
+    """Of a CUDA that is newer than this list, any will do."""
+    if stem == "cudnn":
+        return _major(paddle.version.cudnn())
+    return str(_NUMBERS.get(_major(paddle.version.cuda()), {}).get(stem, "*"))
+
+
+def _major(version: object) -> str:
+    return str(version).partition(".")[0]
 
 
 def _windows_numbers(stem: str) -> Tuple[str, ...]:
-    cuda, cudnn = (str(version()).partition(".")[0] for version in (paddle.version.cuda, paddle.version.cudnn))
-    if stem == "cudnn":
-        return (cudnn,)
-    return (cuda,) if stem.startswith("cublas") else (cuda, "10") if _IS_PADDLE2 else ("*",)
+    if stem == "cudnn" or not _IS_PADDLE2:
+        return (_number(stem),)
+    cuda = _major(paddle.version.cuda())
+    return (cuda,) if stem.startswith("cublas") else (cuda, "10")
 
 
 def _matching(folder: str, pattern: str) -> List[str]:

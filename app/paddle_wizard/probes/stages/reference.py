@@ -21,6 +21,26 @@ def conv(image: Array, kernel: Array) -> Array:
     return np.einsum(f"nc{taps}...,oc{taps}->no...", windows, kernel)
 
 
+def depthwise(image: Array, kernel: Array) -> Array:
+    return np.concatenate([conv(image[:, [channel]], kernel[[channel]]) for channel in range(len(kernel))], axis=1)
+
+
+def pool(image: Array, statistic: Callable[..., Array]) -> Array:
+    """Over windows of two by two."""
+    batch, channels, height, width = image.shape
+    return statistic(image.reshape(batch, channels, height // 2, 2, width // 2, 2), axis=(3, 5))
+
+
+def softmax(logits: Array) -> Array:
+    return np.exp(logits) / np.exp(logits).sum(axis=-1, keepdims=True)
+
+
+def rfft(signals: Array) -> Array:
+    """By its definition, since NumPy and Paddle's CPU build share a library for the fast way."""
+    length = signals.shape[1]
+    return matmul(signals, np.exp(-2j * np.pi * np.outer(range(length), range(length // 2 + 1)) / length))
+
+
 def batch_norm(image: Array, scale: Array, shift: Array) -> Array:
     mean, variance = (statistic((0, 2, 3), keepdims=True) for statistic in (image.mean, image.var))
     return (image - mean) / np.sqrt(variance + 1e-5) * scale[:, None, None] + shift[:, None, None]
@@ -40,7 +60,7 @@ def lstm(sequence: Array, input_weight: Array, hidden_weight: Array, input_bias:
 
 def ctc_loss(logits: Array, labels: Array) -> Array:
     """By its definition: add up every path that spells the label once repeats and blanks (0) are dropped."""
-    chances = np.exp(logits) / np.exp(logits).sum(axis=2, keepdims=True)
+    chances = softmax(logits)
     steps, _batch, classes = logits.shape
     paths = np.array(list(itertools.product(range(classes), repeat=steps)))
     spelt = [[symbol for symbol, _run in itertools.groupby(path) if symbol] for path in paths.tolist()]
