@@ -20,7 +20,7 @@ env:
 
 jobs:
   tests:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
@@ -70,12 +70,18 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest systems on offer, since a frozen program needs one at least as new as its builder.
-        os: [ubuntu-22.04, macos-14]
+        # A frozen program needs a system at least as new as its builder's. Runners retire, so Linux uses a container.
+        include:
+          - { os: ubuntu-24.04, container: "ubuntu:22.04" }
+          - { os: macos-15, container: "" }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+      - name: Set up what the bare container lacks
+        if: ${{ matrix.container }}
+        run: apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y binutils ca-certificates libsqlite3-0 libreadline8
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"

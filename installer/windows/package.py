@@ -1,6 +1,6 @@
 """Turns the frozen Windows program into the setup, the portable zip and their hashes, in dist/:  package.py FOLDER
 
-If PADDLE_WIZARD_SIGN holds a command, each program is signed by running it with the file's path added.
+If PADDLE_WIZARD_SIGN holds a command, it is run for each unsigned program and library, with the path added.
 """
 
 from __future__ import annotations
@@ -12,7 +12,10 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
+
+import pefile
 
 from paddle_wizard import __version__
 
@@ -29,6 +32,18 @@ def require_fit_to_ship(folder: Path) -> None:
         with library.open("rb") as file:
             if b"Wine builtin DLL" in file.read(128):
                 sys.exit(f"{library} is part of Wine, and would not work on Windows.")
+
+
+def unsigned_in(folder: Path) -> Iterator[Path]:
+    """Smart App Control judges every library that a program loads, however well the program is signed."""
+    for file in sorted(folder.rglob("*")):
+        if file.suffix.lower() in (".exe", ".dll", ".pyd"):
+            with pefile.PE(str(file), fast_load=True) as image:
+                signature = image.OPTIONAL_HEADER.DATA_DIRECTORY[
+                    pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_SECURITY"]
+                ]
+            if not signature.Size:
+                yield file
 
 
 def sign(program: Path) -> None:
@@ -57,7 +72,7 @@ def main(folder: Path) -> None:
     setup, portable = DIST / f"PaddleWizard-Setup-{__version__}.exe", DIST / f"PaddleWizard-{__version__}-portable.zip"
     DIST.mkdir(exist_ok=True)
     require_fit_to_ship(folder)
-    for program in folder.glob("*.exe"):
+    for program in unsigned_in(folder) if SIGN else ():
         sign(program)
     make_setup(folder, setup)
     sign(setup)

@@ -63,6 +63,9 @@ AutoCloseWindow true
 !insertmacro Text WindowsTooOld \
   "Paddle Wizard needs 64-bit Windows 10 (version 1809) or newer." \
   "飞桨安装向导需要 64 位的 Windows 10（1809 版）或更高版本。"
+!insertmacro Text OnArm \
+  "This PC has an ARM processor, and Paddle has no build for Windows on ARM. Here the wizard can only prepare installs for other computers. Install it anyway?" \
+  "这台电脑使用 ARM 处理器，而飞桨没有适用于 ARM 版 Windows 的版本。向导在本机只能为其他电脑准备离线包。仍要安装吗？"
 
 VIProductVersion "${NUMBERS}"
 VIAddVersionKey /LANG=0 ProductName "${ENGLISH_NAME}"
@@ -104,6 +107,10 @@ Function .onInit
   ${IfNot} ${AtLeastBuild} 17763
   ${OrIfNot} ${RunningX64}
     MessageBox MB_ICONSTOP "$(WindowsTooOld)" /SD IDOK
+    Abort
+  ${EndIf}
+  ${If} ${IsNativeARM64}
+    MessageBox MB_ICONEXCLAMATION|MB_YESNO|MB_DEFBUTTON2 "$(OnArm)" /SD IDYES IDYES +2
     Abort
   ${EndIf}
 FunctionEnd

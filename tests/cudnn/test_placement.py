@@ -187,7 +187,9 @@ def test_paddle_3_gets_a_damaged_cudnn_package_back(tmp_path, bare_index):
     assert packages_in(env)["nvidia-cudnn-cu12"] == "9.5.1"
 
 
-def test_paddle_3_is_made_to_find_cufft_and_cusolver(tmp_path, bare_index):
+@pytest.mark.slow
+@pytest.mark.parametrize("mend", [["cudnn"], ["doctor", "--fix"]])
+def test_paddle_3_is_made_to_find_cufft_and_cusolver(tmp_path, bare_index, standin_drivers, mend):
     # The cuSPARSE is one for CUDA 11, which this build does not ask for.
     names = ["cufft/lib/libcufft.so.11", "cusolver/lib/libcusolver.so.11", "curand/lib/libcurand.so.10"]
     names += ["cusparse/lib/libcusparse.so.11"]
@@ -200,7 +202,8 @@ def test_paddle_3_is_made_to_find_cufft_and_cusolver(tmp_path, bare_index):
         return {library["name"] for library in result.json["libraries"] if library["state"] == "loaded"}
 
     assert found(wizard("test", "--env", env, "--json")) == {"curand"}
-    assert found(wizard("cudnn", "--env", env, *sources, "--json")) == {"curand", "cufft", "cusolver"}
+    mended = wizard(*mend, "--env", env, *sources, "--json", env={"LD_LIBRARY_PATH": standin_drivers["nvml"]})
+    assert found(mended) == {"curand", "cufft", "cusolver"}
 
 
 def test_the_cu130_start_up_line_registers_nvidias_folder(tmp_path, monkeypatch):

@@ -61,9 +61,7 @@ def test_paddle_3s_own_loader_finds_the_real_cufft_and_cusolver_once_they_are_pl
     """The loader is that of the real CPU build, whose search is the GPU build's, under names without a number."""
     site = tmp_path / "site-packages"
     with zipfile.ZipFile(fetch_real("paddlepaddle", "3.2.2")) as wheel:
-        wheel.extractall(
-            site, [name for name in wheel.namelist() if name.startswith(("paddle/libs/", "paddle/base/lib"))]
-        )
+        wheel.extractall(site, [name for name in wheel.namelist() if name.startswith("paddle/libs/")])
     (site / "nvidia").symlink_to(site_packages(installed[0]) / "nvidia")
     code = (
         f"import ctypes, os; phi = ctypes.CDLL('{site}/paddle/libs/libphi.so', os.RTLD_LAZY)\n"

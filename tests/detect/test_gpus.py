@@ -46,7 +46,7 @@ def test_an_rtx_3060_is_shown_and_gets_a_gpu_plan(standin_drivers):
 def test_nvml_is_asked_first(computer):
     found = computer(nvml=0, cuda=0)
     assert found.driver == Driver("560.35.03", "12.6", None, "NVML")
-    assert found.gpus == (Gpu("NVIDIA GeForce RTX 3060", "8.6", 12 << 30, False, "NVML"),)
+    assert found.gpus == (Gpu("NVIDIA GeForce RTX 3060", "8.6", 12 << 30, False, "NVML", 12 << 30),)
 
 
 def test_no_driver_and_no_card_is_an_answer(computer):
@@ -67,6 +67,14 @@ def test_a_driver_that_hangs_is_given_up_on(computer, monkeypatch):
     found = computer(nvml="hang", smi="exec /bin/sleep 60", on_bus="0x2503")
     assert (found.driver.problem, found.gpus[0].found_by) == ("not-responding", "PCI bus")
     assert {"NVML", "nvidia-smi"} <= {failure.probe for failure in found.failures}
+
+
+def test_a_driver_gets_time_to_wake_each_card_on_the_bus(computer, monkeypatch, write):
+    monkeypatch.setattr(gpus, "ANSWER_SECONDS", 1.5)
+    for slot in range(8):
+        for name, value in {"vendor": "0x10de", "class": "0x030200", "device": "0x20b0"}.items():
+            write(f"sys/bus/pci/devices/0000:0{slot}:00.0/{name}", value)
+    assert computer(nvml="slow").driver == Driver("560.35.03", "12.6", None, "NVML")
 
 
 @pytest.mark.parametrize(

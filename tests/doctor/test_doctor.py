@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 from uv import find_uv_bin
@@ -258,13 +259,20 @@ def test_a_folder_that_is_no_environment_is_bad_input(doctor):
     assert doctor().summary == (2, "failed", "not-an-environment")
 
 
-def test_a_missing_runtime_is_an_error_only_when_paddle_does_not_load(venv):
+def test_a_missing_runtime_is_an_error_only_when_paddle_does_not_load(venv, tmp_path, write, monkeypatch):
     env, computer = venv("paddlepaddle"), machines.machine("windows", vc_runtime={"missing": ["vcomp140.dll"]})
     (mild,) = examine(env, computer, Monitor()).findings
     (site_packages(env) / "sitecustomize.py").write_text("import sys; sys.modules['paddle'] = None")
     grave = examine(env, computer, Monitor()).findings[0]
     assert [(f.diagnosis.cause, f.is_error) for f in (mild, grave)] == [("dll-load-failed", b) for b in (False, True)]
     assert grave.diagnosis.evidence == ("vcomp140.dll",)
+    assert not grave.repairable, "this system has no copy of the file to give"
+
+    monkeypatch.setattr(sys, "_MEIPASS", str(tmp_path / "frozen"), raising=False)
+    write("frozen/vcomp140.dll")
+    offered = examine(env, computer, Monitor()).findings[0]
+    assert offered.repairable
+    assert "administrator" not in str(offered.diagnosis.why)
 
 
 @pytest.mark.parametrize(

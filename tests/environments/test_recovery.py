@@ -1,5 +1,6 @@
 """A kill or a full disk at every step of replacing Paddle, and of taking that back."""
 
+import contextlib
 import errno
 import itertools
 import os
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,11 +17,12 @@ from paddle_wizard.environments.recovery import recover
 from paddle_wizard.environments.transaction import transaction
 from paddle_wizard.install.install_job import InstallJob
 from paddle_wizard.install.install_request import Request
-from paddle_wizard.model.errors import Blocked, Failure
+from paddle_wizard.model.errors import Blocked, Cancelled, Failure
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.system import files
+from paddle_wizard.system.files import LOCK_PAUSES
 from paddle_wizard.system.ownership import fingerprints_of
 from paddle_wizard.workflow import housekeeping
 from tests.helpers.cudnn_archives import Link, pack
@@ -210,6 +213,28 @@ def test_a_file_that_a_scanner_holds_for_a_moment(tmp_path, locked):
     locked[tmp_path / "a"] = 4
     change(tmp_path, a="new")
     assert (tmp_path / "a").read_text() == "new"
+
+
+@pytest.mark.parametrize("cancel", [False, True])
+def test_a_scanner_gets_a_minute_with_a_message_and_cancel(tmp_path, locked, monkeypatch, cancel):
+    waited, heard = [], []
+    monkeypatch.setattr(files, "LOCK_PAUSES", LOCK_PAUSES)
+    monkeypatch.setattr(files, "time", SimpleNamespace(sleep=waited.append))
+    (tmp_path / "a").write_text("old")
+    locked[tmp_path / "a"] = len(LOCK_PAUSES)
+
+    def hear(progress):
+        heard.append(str(progress.detail))
+        monitor.cancelled = cancel
+
+    monitor = Monitor(hear)
+    with contextlib.suppress(Cancelled), transaction(tmp_path, monitor, fingerprints_of(tmp_path, "a")) as replacing:
+        replacing.staged.mkdir()
+        (replacing.staged / "a").write_text("new")
+        replacing.move_in(replacing.staged)
+
+    assert "virus scanner" in heard[0]
+    assert ((tmp_path / "a").read_text(), sum(waited) >= 60) == (("old", False) if cancel else ("new", True))
 
 
 def test_the_program_that_holds_a_file_is_named(tmp_path, locked):

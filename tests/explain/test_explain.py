@@ -129,7 +129,7 @@ def test_a_file_and_a_pipe_give_the_same_json(command, tmp_path):
     assert from_file == command("explain", "-", "--machine", profile, "--json", typed=log.read_bytes())
     (found,) = from_file.json["diagnoses"]
     assert (from_file.code, found["cause"], found["severity"]) == (0, "wrong-cuda-variant", "error")
-    assert "--paddle 3.3.1 --variant cu126" in found["fixes"][0]
+    assert "--paddle 3.2.2 --variant cu126" in found["fixes"][0]
 
 
 def test_markup_in_a_log_stays_text_in_the_terminal(command):

@@ -118,10 +118,12 @@ def test_the_answer_names_what_the_log_holds():
     assert "--variant cu129" in answer
 
 
-@pytest.mark.parametrize(("gpu", "variant"), [(machines.GTX_1080, "cu118"), (machines.RTX_5070, "cu129")])
-def test_the_fix_names_the_build_for_the_machine(gpu, variant):
+@pytest.mark.parametrize(
+    ("gpu", "build"), [(machines.GTX_1080, "3.2.0 --variant cu118"), (machines.RTX_5070, "3.2.2 --variant cu129")]
+)
+def test_the_fix_names_the_build_for_the_machine(gpu, build):
     (found,) = explain("no kernel image is available", machines.machine("windows", gpu)).diagnoses
-    assert f"--paddle 3.3.1 --variant {variant}" in as_printed(found.fixes[0])
+    assert f"--paddle {build}" in as_printed(found.fixes[0])
 
 
 def test_a_log_from_another_computer_is_not_answered_with_this_ones_build():

@@ -1,5 +1,5 @@
 /* A stand-in for NVIDIA's NVML, with one RTX 3060. STANDIN_NVML: an error code for start-up, "hang", "crash",
-   or "blackwell" for compute capability 12.0. */
+   "slow" to start, "full" of other programs' data, or "blackwell" for compute capability 12.0. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 int nvmlInitWithFlags(unsigned flags) {
     const char *mood = getenv("STANDIN_NVML");
     if (mood && !strcmp(mood, "hang")) sleep(600);
+    if (mood && !strcmp(mood, "slow")) sleep(3);
     if (mood && !strcmp(mood, "crash")) abort();
     return mood ? atoi(mood) : 0;
 }
@@ -24,4 +25,10 @@ int nvmlDeviceGetCudaComputeCapability(void *card, int *major, int *minor) {
     *minor = blackwell ? 0 : 6;
     return 0;
 }
-int nvmlDeviceGetMemoryInfo(void *card, unsigned long long *bytes) { bytes[0] = bytes[1] = 12ULL << 30; bytes[2] = 0; return 0; }
+int nvmlDeviceGetMemoryInfo(void *card, unsigned long long *bytes) {
+    const char *mood = getenv("STANDIN_NVML");
+    bytes[0] = 12ULL << 30;
+    bytes[1] = mood && !strcmp(mood, "full") ? 200 << 20 : bytes[0];
+    bytes[2] = bytes[0] - bytes[1];
+    return 0;
+}

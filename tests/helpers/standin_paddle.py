@@ -3,7 +3,8 @@
 It computes with the self-test's own NumPy formulas, so it shows how the wizard reacts, and nothing about numbers.
 STANDIN_PADDLE: "cpu-fallback" makes a GPU build compute on the CPU, "hang" makes the import hang, "two-gpus" adds
 a second GPU, and "second-gpu-bad" one whose matmul returns zeros. "bad-half" does that in half precision only, and
-"maxwell-bad-half" on a card that has none.
+"maxwell-bad-half" on a card that has none. "no-cublas" cannot start cuBLAS, and "wsl" fails for no known reason
+after WSL's harmless warning.
 """
 
 import os
@@ -133,6 +134,11 @@ def to_tensor(value, stop_gradient=True):
 
 
 def matmul(a, b):
+    if _mood == "no-cublas":
+        raise OSError("(External) CUBLAS error(1). [Hint: 'CUBLAS_STATUS_NOT_INITIALIZED'.]")
+    if _mood == "wsl":
+        print("The third-party dynamic library (libcuda.so) is not configured correctly.", file=sys.stderr)
+        raise RuntimeError("something new")
     product = a.value[:, :128] @ b.value[:128]  # The speed stage's large matrices need no true answer.
     if _mood.endswith("bad-half") and product.dtype == "float16":
         product *= 0

@@ -76,7 +76,7 @@ FALL_BACKS = {
     "WSL": (machine("linux", RTX_5070, driver="566.36", cuda="12.7", wsl=True), "driver-too-old", "In Windows"),
     "an unknown card": (machine("linux", ("NVIDIA Graphics Device", None)), "no-gpu-visible", "--device gpu"),
     "WSL, nothing known": (replace(machine("linux", wsl=True), gpus=None), "no-gpu-visible", "never inside WSL"),
-    "a GPU on ARM": (machine("linux", ("GB10", "12.1"), arch="arm64"), "version-not-on-index", "linux-arm64"),
+    "a GPU on ARM": (machine("linux", ("GH200", "9.0"), arch="arm64"), "version-not-on-index", "linux-arm64"),
     "RTX 50, old glibc": (machine("linux", RTX_5070, glibc="2.27"), "glibc-too-old", "2.28"),
 }
 

@@ -1,12 +1,15 @@
 """The kernel that runs through the driver alone."""
 
+import platform
 import subprocess
 import zipfile
 
 import pytest
 
+from paddle_wizard.model.plan import Card
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import resource
+from paddle_wizard.selftest.driver_check import try_driver
 from paddle_wizard.selftest.driver_kernel import run_kernel
 from tests.helpers.wheels import paddle_wheel
 from tests.helpers.wizard import install, wizard
@@ -94,6 +97,51 @@ def test_the_onednn_fault_is_no_reason_to_replace_a_gpu_build(tmp_path, bare_ind
     assert (result.summary, note["severity"]) == ((0, "ok", "gpu-verified"), "info")
     assert "3.2.2" not in " ".join(note["fixes"])
     assert any("oneDNN" in check["message"] for check in result.json["checks"])
+
+
+def test_a_full_card_is_named_before_the_download_and_after_a_failure(tmp_path, gpu_install):
+    result = gpu_install(STANDIN_NVML="full", STANDIN_PADDLE="no-cublas")
+    with_room = wizard("test", "--env", tmp_path / "env", "--json", env={"STANDIN_PADDLE": "no-cublas"})
+
+    assert [check["id"] for check in result.json["checks"] if check["level"] == "warning"] == ["gpu-memory"]
+    assert result.summary == (1, "failed", "out-of-memory")
+    assert "200 of 12288 MiB free" in result.json["diagnoses"][0]["evidence"][-1]
+    assert "wrong-cuda-variant" not in [diagnosis["cause"] for diagnosis in result.json["diagnoses"]]
+    assert with_room.json["diagnoses"][0]["cause"] != "out-of-memory"
+
+
+def test_wsls_warning_does_not_take_the_blame_for_another_failure(gpu_install):
+    assert gpu_install(STANDIN_PADDLE="wsl").summary == (1, "failed", "selftest-failed")
+
+
+def test_a_server_without_its_fabric_manager_stops_before_any_request(gpu_install, bare_index):
+    result = gpu_install(STANDIN_DRIVER="802")
+
+    assert (result.summary, bare_index.requests) == ((3, "blocked", "driver-fault"), [])
+    assert "Fabric Manager" in result.json["diagnoses"][0]["fixes"][0]
+
+
+def test_exclusive_mode_is_named_and_blocks_nothing(standin_driver, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(standin_driver))
+    monkeypatch.setenv("STANDIN_DRIVER", "46")
+    (check,) = try_driver(Card(0, "A100", 80, False, False), False, Monitor())
+
+    assert check.level == "warning"
+    assert "reserved for another program" in str(check.message)
+    assert "Restart" not in " ".join(map(str, check.fixes))
+
+
+def test_a_gpu_run_offers_a_record_with_nothing_private(tmp_path, gpu_install):
+    record = gpu_install(STANDIN_PADDLE="bad-half").json["selftest"]["record"]
+    lines = dict(line.split(": ") for line in record.splitlines())
+
+    assert (lines["card"], lines["driver"]) == ("stand-in GPU, 8.6", "560.35.03, CUDA 12.6")
+    assert (lines["build"], lines["architectures"]) == ("paddlepaddle-gpu 3.2.2, CUDA 12.6", "86")
+    assert ("fft" in lines["passed"], "half" in lines["failed"], lines["verdict"][:6]) == (True, True, "failed")
+    assert "/" not in record
+    assert platform.node() not in record.split()
+    assert "  architectures: 86\n" in wizard("test", "--env", tmp_path / "env").stdout
+    assert wizard("test", "--env", tmp_path / "env", "--device", "cpu", "--json").json["selftest"]["record"] is None
 
 
 def test_each_gpu_is_tested_and_the_first_decides(tmp_path, gpu_install):

@@ -58,6 +58,7 @@ def outcome_json(outcome: Outcome, log_file: Path | None) -> Json:
             "paddle": selftest.paddle,
             "device": selftest.device,
             "speedup": selftest.speedup and round(selftest.speedup, 1),
+            "record": selftest.record,
         }
         result["activate"] = activation_commands(environment)
     if outcome.placed:

@@ -8,7 +8,7 @@ from paddle_wizard.model.advice import Fix, Task
 from paddle_wizard.model.errors import BadInput, Diagnosis
 from paddle_wizard.model.goals import GoalResult
 from paddle_wizard.model.machine import Machine
-from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.model.outcome import OFFER_OF_RECORD, Outcome
 from paddle_wizard.model.packages import Change, WheelFacts
 from paddle_wizard.model.plan import Plan
 from paddle_wizard.model.text import _
@@ -80,6 +80,8 @@ def outcome_lines(outcome: Outcome, log_file: Path | None) -> Lines:
         yield _("NVIDIA's libraries, as Paddle finds them:")
         yield from (f"  {library.name}: {library.description}" for library in outcome.libraries)
     yield from (line for notice in outcome.notices for line in ("", notice))
+    if selftest and selftest.record:
+        yield from ("", OFFER_OF_RECORD, *(f"  {line}" for line in selftest.record.splitlines()))
     if selftest and environment:
         yield f"\n{selftest.headline} ({selftest.verdict})"
         yield from filter(None, [selftest.speed_text])

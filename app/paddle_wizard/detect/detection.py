@@ -10,6 +10,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from paddle_wizard.detect import cpu, cuda_libraries, host
+from paddle_wizard.detect.accelerators import detect_accelerators
 from paddle_wizard.detect.gpus import GpuFindings, detect_gpus
 from paddle_wizard.detect.profile import load_profile
 from paddle_wizard.model.causes import Cause
@@ -45,6 +46,7 @@ def detect_machine(monitor: Monitor) -> Machine:
         toolkits = attempt("CUDA toolkit", cuda_libraries.detect_toolkits)
         cudnn = attempt("cuDNN", cuda_libraries.detect_cudnn)
         vc_runtime = attempt("Visual C++", cuda_libraries.detect_vc_runtime)
+        accelerators = attempt("accelerator", lambda: tuple(detect_accelerators()))
         gpus = asking_driver.result() or GpuFindings()
     return Machine(
         format=PROFILE_FORMAT,
@@ -59,6 +61,7 @@ def detect_machine(monitor: Monitor) -> Machine:
         cudnn=cudnn,
         vc_runtime=vc_runtime,
         probe_failures=(*gpus.failures, *failures),
+        accelerators=accelerators,
     )
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -16,7 +17,7 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.system.probe_runner import run_probe
 
-# For each way of asking. A driver that has been idle takes seconds to wake.
+# For the driver, and again for each card: without persistence mode, every program must wake them all.
 ANSWER_SECONDS = 8.0
 _BUS = "registry" if sys.platform == "win32" else "PCI bus"
 
@@ -30,23 +31,30 @@ class GpuFindings(Struct, frozen=True):
 def detect_gpus(monitor: Monitor) -> GpuFindings:
     if sys.platform == "darwin":
         return GpuFindings(gpus=())
-    ways: dict[str, Callable[[], Reading]] = {
-        "NVML": lambda: _ask_library("nvml", monitor),
-        "driver API": lambda: _ask_library("cuda", monitor),
-        "nvidia-smi": lambda: ask_nvidia_smi(monitor, ANSWER_SECONDS),
-        _BUS: scan_bus,
+    bus = _attempt(scan_bus)
+    ways: dict[str, Callable[[float], Reading]] = {
+        "NVML": lambda seconds: _ask_library("nvml", monitor, seconds),
+        "driver API": lambda seconds: _ask_library("cuda", monitor, seconds),
+        "nvidia-smi": lambda seconds: ask_nvidia_smi(monitor, seconds),
+        _BUS: lambda seconds: bus,
     }
     readings: dict[str, Reading] = {}
     for name, ask in ways.items():
-        try:
-            readings[name] = ask()
-        except (OSError, ValueError) as error:
-            readings[name] = Reading(error=repr(error))
+        # A driver that has let the long wait pass once is not given it again.
+        is_stuck = any(reading.problem == "not-responding" for reading in readings.values())
+        readings[name] = _attempt(partial(ask, ANSWER_SECONDS * (1 if is_stuck else 1 + len(bus.gpus or ()))))
         findings = combine(readings, os.environ)
         cards_known = findings.gpus and all(gpu.compute_capability for gpu in findings.gpus)
         if cards_known and findings.driver and findings.driver.version:
             break
     return findings
+
+
+def _attempt(ask: Callable[[], Reading]) -> Reading:
+    try:
+        return ask()
+    except (OSError, ValueError) as error:
+        return Reading(error=repr(error))
 
 
 def combine(readings: dict[str, Reading], variables: Mapping[str, str]) -> GpuFindings:
@@ -74,7 +82,7 @@ def combine(readings: dict[str, Reading], variables: Mapping[str, str]) -> GpuFi
     # All list the cards in the order of the PCI bus.
     merged = [_merge(seen) for seen in zip(*(g for g in lists.values() if len(g) == len(first)), strict=True)]
     visible = visible_indexes(merged, variables)
-    gpus = (Gpu(g.name, g.capability, g.memory, index not in visible, way) for index, g in enumerate(merged))
+    gpus = (Gpu(g.name, g.capability, g.memory, index not in visible, way, g.free) for index, g in enumerate(merged))
     return GpuFindings(driver, tuple(gpus), failures)
 
 
@@ -101,9 +109,9 @@ def visible_indexes(gpus: Sequence[SeenGpu], variables: Mapping[str, str]) -> se
     return visible
 
 
-def _ask_library(library: str, monitor: Monitor) -> Reading:
+def _ask_library(library: str, monitor: Monitor, seconds: float) -> Reading:
     variables = {"CUDA_VISIBLE_DEVICES": None, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
-    records, finished = run_probe("gpu", monitor, seconds=ANSWER_SECONDS, arguments=[library], variables=variables)
+    records, finished = run_probe("gpu", monitor, seconds=seconds, arguments=[library], variables=variables)
     if records:
         return msgspec.convert(records[0], Reading)
     if finished.code is None:
@@ -113,7 +121,7 @@ def _ask_library(library: str, monitor: Monitor) -> Reading:
 
 def _merge(seen: Sequence[SeenGpu]) -> SeenGpu:
     columns = zip(*map(msgspec.structs.astuple, seen), strict=True)
-    return SeenGpu(*(next(filter(None, column), None) for column in columns))
+    return SeenGpu(*(next((value for value in column if value is not None), None) for column in columns))
 
 
 def _dotted(version: str | None) -> re.Match[str] | None:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from paddle_wizard.detect.cpu import detect_arch
 from paddle_wizard.model.machine import Disk, OperatingSystem
-from paddle_wizard.system import disk, folders
+from paddle_wizard.system import disk, folders, windows_registry
 
 
 def detect_os() -> OperatingSystem:
     if sys.platform == "win32":
-        return OperatingSystem("windows", "{}.{}.{}".format(*sys.getwindowsversion()[:3]))
+        return OperatingSystem(
+            "windows", "{}.{}.{}".format(*sys.getwindowsversion()[:3]), smart_app_control=smart_app_control()
+        )
     if sys.platform == "darwin":
         return OperatingSystem("macos", platform.mac_ver()[0])
     glibc = None
@@ -21,7 +23,17 @@ def detect_os() -> OperatingSystem:
         glibc = (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc ") or None
     release = platform.release()
     musl = glibc is None and any(Path("/lib").glob("ld-musl-*"))
-    return OperatingSystem("linux", release, glibc, wsl="microsoft" in release.lower(), musl=musl)
+    # The marks of Docker, Podman and Kubernetes.
+    container = (
+        any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv"))) or "KUBERNETES_SERVICE_HOST" in os.environ
+    )
+    return OperatingSystem("linux", release, glibc, wsl="microsoft" in release.lower(), musl=musl, container=container)
+
+
+def smart_app_control() -> bool:
+    # 0 is off, and 2 only watches.
+    policy = windows_registry.values("HKLM", r"SYSTEM\CurrentControlSet\Control\CI\Policy")
+    return policy.get("verifiedandreputablepolicystate") == 1
 
 
 def detect_disks() -> tuple[Disk, ...]:

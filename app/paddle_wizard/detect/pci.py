@@ -1,10 +1,12 @@
-"""Finds NVIDIA cards without their driver: in sysfs on Linux, in the registry on Windows."""
+"""Finds cards without their driver: in sysfs on Linux, in the registry on Windows."""
 
 import contextlib
 import ctypes
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from paddle_wizard.detect.reading import Reading, SeenGpu
 from paddle_wizard.system import windows_registry
@@ -13,18 +15,31 @@ _ENUMERATED = r"SYSTEM\CurrentControlSet\Enum"
 _DRIVERS = r"SYSTEM\CurrentControlSet\Control\Class"
 
 
+class Device(NamedTuple):
+    """Its numbers are in hexadecimal and lower case."""
+
+    vendor: str
+    model: str
+    kind: str  # the PCI class: 03 is any display controller, and a laptop's second GPU is 0302, not 0300
+    name: str | None = None
+    address: str = ""
+    driver_version: str | None = None  # if the driver is NVIDIA's
+    is_present: bool = True
+
+
+def devices(root: Path = Path("/")) -> list[Device]:
+    return list(_display_devices_in_registry() if sys.platform == "win32" else _devices_in_sysfs(root))
+
+
 def scan_bus() -> Reading:
     return _scan_registry() if sys.platform == "win32" else scan_sysfs(Path("/"))
 
 
 def scan_sysfs(root: Path) -> Reading:
     gpus = []
-    for device in sorted(root.glob("sys/bus/pci/devices/*")):
-        # Class 03 is any display controller: a laptop's second GPU is 0302, not 0300.
-        if _read(device / "vendor") == "0x10de" and _read(device / "class").startswith("0x03"):
-            device_id = _read(device / "device").removeprefix("0x")
-            model = re.search(r"Model:\s*(\w.*)", _read(root / "proc/driver/nvidia/gpus" / device.name / "information"))
-            gpus.append(SeenGpu(_label(model[1] if model else _listed_name(root, device_id), device_id)))
+    for card in filter(_is_nvidia_card, _devices_in_sysfs(root)):
+        model = re.search(r"Model:\s*(\w.*)", _read(root / "proc/driver/nvidia/gpus" / card.address / "information"))
+        gpus.append(SeenGpu(_label(model[1] if model else _listed_name(root, card.model), card.model)))
     if not gpus and (root / "dev/dxg").exists():
         return Reading()  # WSL's bus never shows the real cards, so finding none there proves nothing.
     version = re.search(r"NVRM version:.*?\s([0-9]{3}(?:\.[0-9]+){1,2})\s", _read(root / "proc/driver/nvidia/version"))
@@ -40,23 +55,37 @@ def nvidia_version(windows_version: str) -> str | None:
     return f"{digits[:3]}.{digits[3:]}"
 
 
+def _is_nvidia_card(device: Device) -> bool:
+    return device.vendor == "10de" and device.kind.startswith("03")
+
+
+def _devices_in_sysfs(root: Path) -> Iterator[Device]:
+    for folder in sorted(root.glob("sys/bus/pci/devices/*")):
+        vendor, model, kind = (_read(folder / name).removeprefix("0x") for name in ("vendor", "device", "class"))
+        yield Device(vendor, model, kind, address=folder.name)
+
+
 def _scan_registry() -> Reading:
-    gpus, version = [], None
+    """A card that is only remembered still gives its driver's version, since a laptop may have switched it off."""
+    cards = sorted(filter(_is_nvidia_card, _display_devices_in_registry()), key=lambda card: not card.is_present)
+    names = ((card.name if "nvidia" in str(card.name).lower() else None, card) for card in cards if card.is_present)
+    gpus = tuple(SeenGpu(_label(name, card.model)) for name, card in names)
+    return Reading(next(filter(None, (card.driver_version for card in cards[: len(gpus) or None])), None), gpus=gpus)
+
+
+def _display_devices_in_registry() -> Iterator[Device]:
     for model in windows_registry.subkeys("HKLM", rf"{_ENUMERATED}\PCI"):
-        if not (match := re.match(r"VEN_10DE&DEV_(\w{4})", model.upper())):
+        if not (match := re.match(r"ven_(\w{4})&dev_(\w{4})", model.lower())):
             continue
         for instance in windows_registry.subkeys("HKLM", rf"{_ENUMERATED}\PCI\{model}"):
             device = rf"PCI\{model}\{instance}"
             values = windows_registry.values("HKLM", rf"{_ENUMERATED}\{device}")
-            # The registry also remembers cards that were taken out, and the card's sound device.
-            if "CC_03" not in f"{values.get('hardwareid')} {values.get('compatibleids')}" or not _plugged_in(device):
-                continue
-            name = str(values.get("devicedesc", "")).rpartition(";")[2]
-            gpus.append(SeenGpu(_label(name if "nvidia" in name.lower() else None, match[1])))
-            driver = windows_registry.values("HKLM", rf"{_DRIVERS}\{values.get('driver')}")
-            if "nvidia" in str(driver.get("providername")).lower():
-                version = nvidia_version(str(driver.get("driverversion")))
-    return Reading(version, gpus=tuple(gpus))
+            if "CC_03" in f"{values.get('hardwareid')} {values.get('compatibleids')}":
+                name = str(values.get("devicedesc", "")).rpartition(";")[2]
+                driver = windows_registry.values("HKLM", rf"{_DRIVERS}\{values.get('driver')}")
+                is_nvidias = "nvidia" in str(driver.get("providername")).lower()
+                version = nvidia_version(str(driver.get("driverversion"))) if is_nvidias else None
+                yield Device(match[1], match[2], "03", name or None, device, version, _plugged_in(device))
 
 
 def _plugged_in(device: str) -> bool:

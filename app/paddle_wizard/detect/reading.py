@@ -10,6 +10,7 @@ class SeenGpu(Struct, frozen=True):
     capability: str | None = None
     memory: int | None = None
     uuid: str | None = None  # only to read CUDA_VISIBLE_DEVICES; it never enters a profile
+    free: int | None = None
 
 
 class Reading(Struct, frozen=True):

@@ -96,7 +96,6 @@ def examine(
         lambda: package_checks.check_owners(context),
         lambda: (Finding(diagnosis, repairable=True) for diagnosis in diagnose_move(path)),
         lambda: package_checks.check_files(context, monitor),
-        lambda: system_checks.check_vc_runtime(machine),
         lambda: fit.findings,
         lambda: package_checks.check_requirements(context, fit.pins),
         lambda: _check_startup_file(context, fit),
@@ -113,6 +112,7 @@ def examine(
             tested = prove_goals(
                 run_selftest(environment, "auto", monitor, modules=modules, seconds=reader.seconds), reader
             )
+    findings += _guarded(partial(system_checks.check_vc_runtime, context, paddle_loads=bool(tested.paddle)))
     findings = _with_selftest(findings, selftest_outcome(environment, tested).diagnoses, tested)
     if not any(finding.diagnosis.cause == Cause.CUDNN_MISSING for finding in findings):
         findings += _guarded(partial(_check_cudnn_unloaded, context, tested))
@@ -161,10 +161,8 @@ def _check_cudnn_unloaded(context: DoctorContext, selftest: SelfTest) -> Iterato
 
 
 def _with_selftest(findings: list[Finding], diagnoses: Iterable[Diagnosis], selftest: SelfTest) -> list[Finding]:
-    if selftest.paddle:  # It loaded.
-        # The runtime may be beside Python, where conda puts it.
-        findings = [f.with_severity("info") if f.diagnosis.cause == Cause.DLL_LOAD_FAILED else f for f in findings]
-    elif any(f.is_error and f.repairable and f.diagnosis.cause != Cause.MOVED_ENVIRONMENT for f in findings):
+    is_broken = any(f.is_error and f.repairable and f.diagnosis.cause != Cause.MOVED_ENVIRONMENT for f in findings)
+    if is_broken and not selftest.paddle:
         # A Paddle in pieces fails to load in a hundred ways, none of which adds to what the checks found.
         diagnoses = [
             diagnosis for diagnosis in diagnoses if diagnosis.cause == Cause.LOCAL_FILE_SHADOWING and selftest.shadows

@@ -1,4 +1,4 @@
-"""The doctor's checks of what lies around an environment. The wizard never changes these itself."""
+"""The doctor's checks of what lies around an environment."""
 
 import contextlib
 import os
@@ -6,26 +6,32 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from paddle_wizard.doctor.findings import Finding
+from paddle_wizard.doctor.doctor_context import DoctorContext
+from paddle_wizard.doctor.findings import Finding, repairable
 from paddle_wizard.model.advice import Fix, in_new_folder
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.text import Message, _
+from paddle_wizard.system.carried import visual_cpp_file
 
 _MODEL_FOLDER = r"C:\paddle-models"
 
 
-def check_vc_runtime(machine: Machine) -> Iterator[Finding]:
-    if machine.vc_runtime and machine.vc_runtime.missing:
-        diagnosis = Diagnosis(
-            Cause.DLL_LOAD_FAILED,
-            _("Microsoft's Visual C++ runtime is missing."),
-            _("Paddle's libraries need it, and installing it takes an administrator."),
-            (_("Install https://aka.ms/vs/17/release/vc_redist.x64.exe from Microsoft, and try again."),),
-            machine.vc_runtime.missing,
-        )
-        yield Finding(diagnosis)
+def check_vc_runtime(context: DoctorContext, *, paddle_loads: bool) -> Iterator[Finding]:
+    runtime, libs = context.machine.vc_runtime, [paddle.metadata.parent / "paddle/libs" for paddle in context.paddles]
+    missing = tuple(n for n in (runtime.missing if runtime else ()) if not any((lib / n).is_file() for lib in libs))
+    if not missing:
+        return
+    title = _("Microsoft's Visual C++ runtime is missing.")
+    if not paddle_loads and all(map(visual_cpp_file, missing)):
+        why = _("Paddle's libraries need it. The wizard can supply it inside the environment.")
+        yield repairable(Cause.DLL_LOAD_FAILED, title, why, missing)
+        return
+    why = _("Paddle's libraries need it, and installing it takes an administrator.")
+    fix = _("Install https://aka.ms/vs/17/release/vc_redist.x64.exe from Microsoft, and try again.")
+    # If Paddle loads, the runtime is beside Python, where conda puts it.
+    yield Finding(Diagnosis(Cause.DLL_LOAD_FAILED, title, why, (fix,), missing, "info" if paddle_loads else "error"))
 
 
 def check_model_cache(machine: Machine, variables: Mapping[str, str] = os.environ) -> Iterator[Finding]:

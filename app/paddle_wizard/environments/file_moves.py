@@ -9,14 +9,15 @@ import os
 import shutil
 from pathlib import Path
 
+from paddle_wizard.model.progress import Monitor
 from paddle_wizard.system.disk import file_in_use
 from paddle_wizard.system.files import is_folder, is_locked, retry_while_locked
 
 
-def move(source: Path, target: Path, step: int) -> None:
+def move(source: Path, target: Path, step: int, monitor: Monitor) -> None:
     if not target.parent.is_dir():
         target.parent.mkdir(parents=True)
-    if not _rename(source, target):
+    if not _rename(source, target, monitor):
         merge(source, draft_beside(target, step))
         draft_beside(target, step).rename(target)
 
@@ -48,9 +49,9 @@ def merge(source: Path, target: Path) -> None:
         source.unlink()
 
 
-def _rename(source: Path, target: Path) -> bool:
+def _rename(source: Path, target: Path, monitor: Monitor | None = None) -> bool:
     try:
-        retry_while_locked(lambda: source.rename(target))
+        retry_while_locked(lambda: source.rename(target), monitor)
     except OSError as error:
         if error.errno == errno.EXDEV:
             return False

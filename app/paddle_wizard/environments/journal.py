@@ -22,6 +22,7 @@ from paddle_wizard.environments.file_moves import draft_beside, merge, move
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked, Failure
 from paddle_wizard.model.packages import WORK_FOLDER
+from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 from paddle_wizard.system.files import has_newer_format, is_folder, remove_tree, retry_while_locked
 from paddle_wizard.system.ownership import Fingerprints
@@ -113,17 +114,18 @@ def roll_back(environment: Path, journal: Journal) -> None:
     """Safe to repeat, and to run on a journal whose last steps were never made. Renames need no free space."""
     kept = continued_by(environment, journal)
     drop_scratch(environment, journal)
+    patient = Monitor()  # It waits for a scanner too, but Cancel must not stop it halfway.
     for step, direction, relative in journal.steps_in_force(environment, len(kept.steps) if kept else 0):
         path, shelf = environment / relative, journal.shelf(environment, step)
         try:
             if direction == "out":
                 if os.path.lexists(path):  # Bytecode, usually, that Python has written since.
                     remove_tree(shelf.with_suffix(".since"))
-                    move(path, shelf.with_suffix(".since"), step)
-                move(shelf, path, step)
+                    move(path, shelf.with_suffix(".since"), step, patient)
+                move(shelf, path, step, patient)
             # Either way the shelf is filled, so that a repeat leaves alone what is then put back here.
             elif os.path.lexists(path):
-                move(path, shelf, step)
+                move(path, shelf, step, patient)
             else:
                 shelf.touch()
         except (OSError, Failure) as error:

@@ -122,9 +122,9 @@ class Transaction:
         for step, name in enumerate(names, start=first):
             self._monitor.check()
             if staged:
-                move(staged / name, self.environment / name, step)
+                move(staged / name, self.environment / name, step, self._monitor)
             else:
-                move(self.environment / name, journal.shelf(self.environment, step), step)
+                move(self.environment / name, journal.shelf(self.environment, step), step, self._monitor)
 
 
 @contextlib.contextmanager

@@ -58,6 +58,7 @@ def _traits(machine: Machine) -> list[Trait]:
     holds: dict[Trait, bool] = {
         "no-driver": driver.problem == "not-loaded" if driver else machine.gpus == (),
         "no-avx": machine.cpu.arch == "x86_64" and features is not None and not {"avx", "avx2"} & set(features),
+        "smart-app-control": bool(machine.os.smart_app_control),
     }
     return [trait for trait, held in holds.items() if held]
 

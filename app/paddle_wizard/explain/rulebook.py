@@ -16,7 +16,7 @@ from paddle_wizard.model.resources import load_data, resource
 from paddle_wizard.model.text import Message, _, joined
 
 Rank = Literal["root", "error", "symptom", "warning", "noise"]
-Trait = Literal["no-driver", "no-avx"]
+Trait = Literal["no-driver", "no-avx", "smart-app-control"]
 
 _ANY_BUILD = _("the build that the wizard picks for your computer")
 

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from paddle_wizard.model.versions import major_minor
 
 PROFILE_FORMAT = 1
+_ROOM_TO_START = 800 << 20
 
 OsName = Literal["windows", "linux", "macos"]
 Dotted = Annotated[str, Meta(pattern=r"^[0-9]{1,5}(\.[0-9]{1,5}){0,2}$")]
@@ -21,6 +22,8 @@ class OperatingSystem(Struct, frozen=True):
     glibc: MajorMinor | None = None
     wsl: bool | None = None
     musl: bool | None = None
+    container: bool | None = None
+    smart_app_control: bool | None = None  # on, and not merely evaluating
 
     @property
     def is_wsl(self) -> bool:
@@ -46,6 +49,20 @@ class Gpu(Struct, frozen=True):
     compute_capability: Capability | None = None
     memory_bytes: int | None = None
     hidden: bool | None = None  # by CUDA_VISIBLE_DEVICES
+    found_by: str | None = None
+    free_bytes: int | None = None
+
+    @property
+    def is_full(self) -> bool:
+        """Whether other programs have left too little for CUDA's libraries to start."""
+        return self.free_bytes is not None and self.free_bytes < min(_ROOM_TO_START, (self.memory_bytes or 0) / 2)
+
+
+class Accelerator(Struct, frozen=True):
+    """Hardware for which the wizard has no build. `kind` is a key of accelerators.toml."""
+
+    kind: str
+    name: str | None = None
     found_by: str | None = None
 
 
@@ -102,6 +119,7 @@ class Machine(Struct, frozen=True):
     cudnn: tuple[CudaCopy, ...] | None = None
     vc_runtime: VcRuntime | None = None
     probe_failures: tuple[ProbeFailure, ...] | None = None
+    accelerators: tuple[Accelerator, ...] | None = None
 
     @property
     def platform(self) -> str:

@@ -64,6 +64,12 @@ class Shadow(Struct, frozen=True):
     fatal: bool = False  # `import paddle` fails, or gives another Paddle
 
 
+OFFER_OF_RECORD = _(
+    'Few cards have been tried. To help others with yours, paste this into the project\'s "GPU record" issue form. '
+    "It holds no name or path, and the wizard sends nothing."
+)
+
+
 class SelfTest(Struct, frozen=True):
     verdict: Verdict
     stages: tuple[Stage, ...]
@@ -74,6 +80,7 @@ class SelfTest(Struct, frozen=True):
     speedup: float | None = None  # of the GPU over the CPU, in a matrix multiplication
     shadows: tuple[Shadow, ...] = ()
     goals: tuple[GoalResult, ...] = ()
+    record: str | None = None  # of a run on a GPU, for the user to pass on
 
     @property
     def has_failed(self) -> bool:

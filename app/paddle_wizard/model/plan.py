@@ -144,11 +144,13 @@ class CheckId(enum.StrEnum):
     FILE = "file"
     GOAL = "goal"
     GPU = "gpu"
+    GPU_MEMORY = "gpu-memory"
     GPU_VISIBLE = "gpu-visible"
     KERNEL = "kernel"
     OS = "os"
     OTHER_GPU = "other-gpu"
     PYTHON = "python"
+    SECURITY = "security"
     TOOLKIT = "toolkit"
     VC_RUNTIME = "vc-runtime"
 

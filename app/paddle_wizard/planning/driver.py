@@ -9,6 +9,11 @@ from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.planning_context import PlanningContext
 
+SHUT_OUT = _("This container was started without access to the GPU. The host's driver is not the cause.")
+LET_IN = Fix(
+    _("Start the container with this option. The host needs NVIDIA's Container Toolkit."), command="--gpus all"
+)
+
 
 def requirement(build: Build, card: Card | None, context: PlanningContext) -> tuple[str, str | None]:
     """The lowest CUDA level and driver version that run this build on this card."""
@@ -45,7 +50,20 @@ def obstacles(build: Build, card: Card | None, context: PlanningContext) -> Iter
             "blocker",
             _("The NVIDIA driver does not answer."),
             Cause.DRIVER_NOT_RESPONDING,
-            (_("Restart the computer. If that does not help, reinstall the NVIDIA driver."),),
+            (_("Restart the computer. If that does not help, reinstall the NVIDIA driver."), *_stay_awake(context)),
+        )
+    elif _is_shut_out(context):
+        yield Check(CheckId.DRIVER, "blocker", SHUT_OUT, Cause.DRIVER_LIBRARY_MISSING, (LET_IN,))
+    elif driver and driver.problem and driver.version and floor and numbers(driver.version) >= numbers(floor):
+        message = _(
+            "NVIDIA driver {version} is installed and new enough, but cannot be reached.", version=driver.version
+        )
+        restart = _("Restart the computer. If that does not help, reinstall the NVIDIA driver.")
+        # A profile from before this was looked for may be a container's.
+        may_be_container = context.machine.os.name == "linux" and context.machine.os.container is None
+        fixes = (Fix(_("In Docker, start the container with this option:"), command=LET_IN.command), restart)
+        yield Check(
+            CheckId.DRIVER, "blocker", message, Cause.DRIVER_LIBRARY_MISSING, fixes if may_be_container else (restart,)
         )
     elif driver is None or driver.problem or not (driver.version or driver.cuda):
         if card or (driver and driver.problem):
@@ -70,6 +88,8 @@ def how_to_reveal_a_card(context: PlanningContext) -> Message:
         return _("Restart the computer. If that does not help, reinstall the NVIDIA driver.")
     if machine.gpus and machine.driver and not machine.driver.problem:
         return Fix(_("To try a GPU build all the same, choose the GPU as the device."), install_with(device="gpu"))
+    if machine.os.container and (machine.gpus != () or machine.driver):
+        return LET_IN
     if machine.os.is_wsl:
         return _(
             "If this computer has an NVIDIA GPU, install its driver from {url} in Windows, never inside WSL.", url=url
@@ -77,6 +97,19 @@ def how_to_reveal_a_card(context: PlanningContext) -> Message:
     return _(
         "If this computer has an NVIDIA GPU, install its driver from {url}, restart, and run the wizard again.", url=url
     )
+
+
+def _is_shut_out(context: PlanningContext) -> bool:
+    """A container sees the host's kernel module, but gets the driver's libraries only on request."""
+    driver = context.machine.driver
+    return bool(context.machine.os.container and driver and driver.version and driver.problem == "not-loaded")
+
+
+def _stay_awake(context: PlanningContext) -> tuple[Message, ...]:
+    if context.machine.os.name != "linux" or context.machine.os.is_wsl:
+        return ()
+    text = _("On a server, the driver may only be slow to wake its cards. This keeps them awake:")
+    return (Fix(text, command="sudo nvidia-smi -pm 1"),)
 
 
 def _get(needed: str, context: PlanningContext) -> Message:

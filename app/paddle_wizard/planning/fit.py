@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from paddle_wizard.model.accelerators import accelerators_of
 from paddle_wizard.model.advice import Fix, in_new_folder
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.plan import Build, Card, Check, CheckId, PythonChoice
@@ -13,6 +14,7 @@ from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning import driver, python_choice
 from paddle_wizard.planning.catalog import Fault, Toolkit, is_within
+from paddle_wizard.planning.missing_gpu import missing_gpu
 from paddle_wizard.planning.planning_context import PlanningContext
 from paddle_wizard.planning.toolkits import paired_rows
 
@@ -35,7 +37,8 @@ def judge(listed: Build, card: Card | None, context: PlanningContext) -> Candida
     obstacles = list(_file_obstacles(listed, build, context))
     if build.is_gpu:
         obstacles += _card_obstacles(build, card, context)
-        obstacles += driver.obstacles(build, card, context)
+        # Where there is no card, NVIDIA's driver is beside the point.
+        obstacles += () if CheckId.GPU in (o.id for o in obstacles) else driver.obstacles(build, card, context)
     obstacles += _system_obstacles(build, context)
     if isinstance(python, Message):
         series = python_choice.best_series(build, context)
@@ -160,14 +163,9 @@ def _file_obstacles(listed: Build, build: Build, context: PlanningContext) -> It
 
 
 def _card_obstacles(build: Build, card: Card | None, context: PlanningContext) -> Iterator[Check]:
-    if context.machine.gpus == ():
-        yield Check(
-            CheckId.GPU,
-            "blocker",
-            _("No NVIDIA GPU was found, and Paddle's GPU builds run on no other kind."),
-            Cause.NO_GPU_VISIBLE,
-            (driver.how_to_reveal_a_card(context),),
-        )
+    if missing := missing_gpu(context.machine):
+        fixes = missing.fixes or (() if accelerators_of(context.machine) else (driver.how_to_reveal_a_card(context),))
+        yield replace(missing, level="blocker", cause=Cause.NO_GPU_VISIBLE, fixes=fixes)
     if card and card.architecture and build.architectures and not serving_architectures(build, card):
         message = _(
             "{build} has no code for the {card} (compute capability {capability}). It is built for {built}.",

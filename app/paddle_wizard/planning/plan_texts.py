@@ -6,7 +6,7 @@ from paddle_wizard.model.advice import Fix, install_with
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.libraries import load_libraries
 from paddle_wizard.model.plan import Card, Check, CheckId, Rejected, Selection
-from paddle_wizard.model.text import Message, _
+from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.model.versions import major_minor, numbers
 from paddle_wizard.planning.fit import Candidate, fault_checks, is_inferred, serving_architectures, unmended_faults
 from paddle_wizard.planning.goal_floors import goal_checks
@@ -31,7 +31,7 @@ def reasons(selection: Selection, context: PlanningContext) -> Iterator[Message]
             yield Fix(_("Paddle stays on the CPU. To use the GPU, choose it."), option="--device gpu")
     elif build.is_gpu or choices.device == "cpu":
         yield _("You asked for this kind of build: {build}.", build=build.label)
-    elif context.machine.gpus == ():
+    elif context.machine.gpus == () and not context.machine.driver:
         yield _("This computer has no NVIDIA GPU, so Paddle will run on the CPU.")
     else:
         yield _("The GPU cannot be used as things stand, so Paddle will run on the CPU.")
@@ -115,6 +115,14 @@ def _card_checks(selection: Selection, context: PlanningContext) -> Iterator[Che
     if card.by_name:
         message = _("Paddle will use the {card}. Its capability was looked up by name.", card=card.name)
     yield Check(CheckId.GPU, "ok", message)
+    if (gpu := (context.machine.gpus or ())[card.index]).is_full:
+        message = _(
+            "Other programs have filled the {card}: only {free} of its memory was free.",
+            card=card.name,
+            free=format_size(gpu.free_bytes or 0),
+        )
+        fix = _("Close games and other programs that use the GPU, or the self-test will fail.")
+        yield Check(CheckId.GPU_MEMORY, "warning", message, Cause.OUT_OF_MEMORY, (fix,))
     if card.hidden:
         yield Check(
             CheckId.GPU_VISIBLE,
@@ -189,6 +197,13 @@ def _system_checks(selection: Selection, context: PlanningContext) -> Iterator[C
         yield Check(CheckId.CPU, "warning", _("Paddle needs AVX, and it is not known whether this processor has it."))
     else:
         yield Check(CheckId.CPU, "ok", _("The processor has the instructions that this build needs."))
+    if machine.os.smart_app_control:
+        message = _("Smart App Control is on. Paddle's files are not signed, so Windows may refuse to load them.")
+        fix = _(
+            "It allows no exceptions. If it blocks Paddle, use WSL or another computer, or switch it off in Windows "
+            "Security, under App & browser control. Switching it on again may take a reset of Windows."
+        )
+        yield Check(CheckId.SECURITY, "warning", message, Cause.BLOCKED_BY_SECURITY, (fix,))
     if machine.vc_runtime and machine.vc_runtime.missing:
         files = ", ".join(machine.vc_runtime.missing)
         yield Check(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from paddle_wizard.model.accelerators import accelerators_of
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.goals import load_goals
 from paddle_wizard.model.libraries import load_libraries
@@ -13,6 +14,7 @@ from paddle_wizard.model.text import _
 from paddle_wizard.planning import driver, plan_texts
 from paddle_wizard.planning.alternatives import closest, nearest_working, with_other_toolkit
 from paddle_wizard.planning.fit import NOT_FORCEABLE, Candidate, is_inferred, judge, startup_lines
+from paddle_wizard.planning.missing_gpu import missing_gpu
 from paddle_wizard.planning.planning_context import PlanningContext, Wheels
 from paddle_wizard.planning.ranking import ranked, requested_builds
 from paddle_wizard.planning.toolkits import paired_rows
@@ -141,8 +143,8 @@ def _no_such_build(context: PlanningContext) -> Check:
 def _why_no_gpu(candidates: Sequence[Candidate], context: PlanningContext) -> Check:
     """A fall back to the CPU always says why, and what would unlock the GPU."""
     machine = context.machine
-    if machine.gpus == () or (machine.os.name == "macos" and not context.cards):
-        return Check(CheckId.GPU, "ok", _("No NVIDIA GPU was found, and Paddle's GPU builds run on no other kind."))
+    if missing := missing_gpu(machine):
+        return missing
     if not any(card.architecture for card in context.cards):
         message = _("The GPU could not be identified, so the CPU build was chosen.")
         return Check(CheckId.GPU, "warning", message, Cause.NO_GPU_VISIBLE, (driver.how_to_reveal_a_card(context),))
@@ -163,5 +165,7 @@ def _why_no_gpu(candidates: Sequence[Candidate], context: PlanningContext) -> Ch
 
 
 def _no_gpu_build(machine: Machine) -> Check:
+    if accelerators_of(machine) and (missing := missing_gpu(machine)):
+        return replace(missing, id=CheckId.BUILD, level="blocker", cause=Cause.VERSION_NOT_ON_INDEX)
     message = _("No suitable GPU build is known for this system ({platform}).", platform=machine.platform)
     return Check(CheckId.BUILD, "blocker", message, Cause.VERSION_NOT_ON_INDEX)

@@ -60,16 +60,16 @@ def choose_python(build: Build, context: PlanningContext) -> PythonChoice | Mess
             return _("{subject} needs {needs}, not {version}.", subject=subject, needs=needs, version=version)
         if isinstance(wanted, Interpreter):
             return PythonChoice(wanted.series, wanted)
-        matching = (p for p in _usable(context) if f"{p.version}.".startswith(f"{wanted}."))
+        matching = (p for p in _usable(build, context) if f"{p.version}.".startswith(f"{wanted}."))
         return next(matching, PythonChoice(major_minor(wanted)))
     if machine.pythons is None:
         return PythonChoice(best_series(build, context))
-    if python := next((p for p in _usable(context) if supported(p.version)), None):
+    if python := next((p for p in _usable(build, context) if supported(p.version)), None):
         return python
     return _("{subject} needs a 64-bit {needs}, and none was found.", subject=subject, needs=needs)
 
 
-def _usable(context: PlanningContext) -> list[PythonChoice]:
+def _usable(build: Build, context: PlanningContext) -> list[PythonChoice]:
     """The best first. One is downloaded only if no installed one suits."""
     machine, liked = context.machine, context.catalog.table.preference.pythons
     if machine.pythons is None:
@@ -79,7 +79,11 @@ def _usable(context: PlanningContext) -> list[PythonChoice]:
         place = liked.index(python.series) if python.series in liked else len(liked)
         # A venv dies with the Python that it was made from, and conda environments come and go.
         from_conda = python.interpreter is not None and python.interpreter.found_by == "conda"
-        return python.interpreter is None, from_conda, place, -numbers(python.series)[1]
+        # The Microsoft Store's Python ignores PATH for libraries, which is where cuDNN looks for its parts.
+        from_store = (
+            build.is_gpu and python.interpreter is not None and "windowsapps" in python.interpreter.path.lower()
+        )
+        return from_store, python.interpreter is None, from_conda, place, -numbers(python.series)[1]
 
     found = [PythonChoice(p.series, p) for p in machine.pythons if not unusable_because(p, machine)]
     return sorted([*found, *(PythonChoice(major_minor(p.version), download=p) for p in context.pythons)], key=order)

@@ -45,6 +45,7 @@ def ask_nvml() -> dict[str, Any]:
                 "name": optional(pynvml.nvmlDeviceGetName, handle),
                 "capability": capability and f"{capability[0]}.{capability[1]}",
                 "memory": memory and memory.total,
+                "free": memory and memory.free,
                 "uuid": optional(pynvml.nvmlDeviceGetUUID, handle),
             }
         )

@@ -10,6 +10,7 @@ from paddle_wizard.selftest.stage_diagnosis import diagnose_stage
 
 # The driver's own word that no CUDA program can run. Anything else may be the probe's fault, or pass.
 _BLOCKING = (Cause.DRIVER_TOO_OLD, Cause.NO_GPU_VISIBLE, Cause.DRIVER_MISMATCH)
+_NOT_READY = "CUDA error(802)"
 
 
 def try_driver(card: Card, force: bool, monitor: Monitor) -> tuple[Check, ...]:
@@ -26,7 +27,7 @@ def try_driver(card: Card, force: bool, monitor: Monitor) -> tuple[Check, ...]:
         title=diagnosis.title,
         error=failure.error.strip().splitlines()[-1],
     )
-    if failure.cause not in _BLOCKING or force:
+    if force or not (failure.cause in _BLOCKING or _NOT_READY in failure.error):
         return (Check(CheckId.KERNEL, "warning", message, diagnosis.cause, diagnosis.fixes),)
     on_cpu = Fix(_("Or work on the CPU instead."), install_with(device="cpu"))
     forced = Fix(_("Or install the GPU build all the same."), install_with(force=True))

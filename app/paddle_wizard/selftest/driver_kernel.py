@@ -8,7 +8,8 @@ from paddle_wizard.model.stages import StageId
 from paddle_wizard.system.probe_runner import run_probe
 from paddle_wizard.system.process import Variables
 
-KERNEL_SECONDS = 30.0
+# Without persistence mode, a server's driver first wakes every card.
+KERNEL_SECONDS = 90.0
 # The driver's error numbers that mean one thing only. 34 comes from the stub library of a CUDA toolkit.
 _CAUSES = {
     2: Cause.OUT_OF_MEMORY,

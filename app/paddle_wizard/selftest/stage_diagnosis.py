@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from paddle_wizard.detect.host import smart_app_control
 from paddle_wizard.explain.log_facts import facts_in
 from paddle_wizard.explain.log_text import MAX_EVIDENCE_CHARACTERS, LogText
 from paddle_wizard.explain.matching import Match, match_rules
@@ -9,7 +10,7 @@ from paddle_wizard.explain.rulebook import rule_for
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import StageFailure
-from paddle_wizard.model.stages import stage_name
+from paddle_wizard.model.stages import StageId, stage_name
 from paddle_wizard.model.text import _
 
 _FALLBACKS = {"error": Cause.SELFTEST_FAILED, "crash": Cause.SELFTEST_CRASHED, "hang": Cause.SELFTEST_TIMEOUT}
@@ -38,7 +39,11 @@ def diagnose_stage(failure: StageFailure) -> Diagnosis:
 
 
 def _best_match(failure: StageFailure, log: LogText) -> Match | None:
-    matches = [m for m in match_rules(log) if m.is_failure and m.rule.cause not in _NOT_FOR_THE_SELFTEST]
+    found = match_rules(log, ["smart-app-control"] if smart_app_control() else [])
+    matches = [m for m in found if m.is_failure and m.rule.cause not in _NOT_FOR_THE_SELFTEST]
+    if failure.stage != StageId.DEVICE:
+        # In WSL, Paddle complains about libcuda.so although the driver works.
+        matches = [m for m in matches if (m.rule.cause, m.rule.rank) != (Cause.DRIVER_LIBRARY_MISSING, "symptom")]
     if failure.cause or failure.kind == "hang":
         # Up to 3.0, a build without code for the card only prints a warning, and then returns zeros.
         wanted = Cause.GPU_ARCH_UNSUPPORTED if failure.cause == Cause.WRONG_RESULTS else failure.cause

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddle_wizard.detect.gpus import GpuFindings, detect_gpus
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.cuda import Library
 from paddle_wizard.model.outcome import SelfTest, Shadow, Stage, StageFailure, Verdict
@@ -15,11 +16,13 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.stages import TOOLKIT_PREFIX, USING_CUDNN, StageId, stages_in
 from paddle_wizard.selftest import loaded_libraries
 from paddle_wizard.selftest.driver_kernel import only_card, run_kernel
+from paddle_wizard.selftest.gpu_record import gpu_record
 from paddle_wizard.selftest.shadow_search import find_shadows
 from paddle_wizard.selftest.stage_runner import StageRunner
+from paddle_wizard.selftest.tested_card import blame_full_card, tested_card
 from paddle_wizard.system.process import Variables
 
-# The first import reads hundreds of megabytes, perhaps from a hard disk and past a virus scanner.
+# The first import reads gigabytes, perhaps from a hard disk and past a virus scanner. While it does, it gets longer.
 STAGE_SECONDS = 120.0
 
 # These explain a failure, but only Paddle's own results can cause one.
@@ -64,6 +67,9 @@ def run_selftest(
     if not (loaded.get("cuda") or device == "gpu"):
         wanted = [name for name in wanted if name not in for_gpu]
     loaded_libraries.judge_cudnn(runner, environment)
+    found = detect_gpus(monitor) if chosen.get("kind") == "gpu" else GpuFindings()
+    card = tested_card(found.gpus or (), gpu, chosen.get("name"))
+    runner.failures[:] = [blame_full_card(failure, card) for failure in runner.failures]
     shadows = find_shadows(environment, runner, seconds, monitor)
     _note_shadows(runner, shadows, just_installed=just_installed)
     file = loaded.get("file")
@@ -86,7 +92,10 @@ def run_selftest(
     speedup = runner.facts[0, StageId.SPEED].get("speedup") if verdict != "failed" else None
     libraries = tuple(loaded_libraries.libraries(runner))
     paddle = loaded.get("paddle")
-    return SelfTest(verdict, tuple(stages), paddle, chosen.get("name"), failures, libraries, speedup, tuple(shadows))
+    result = SelfTest(verdict, tuple(stages), paddle, chosen.get("name"), failures, libraries, speedup, tuple(shadows))
+    if chosen.get("kind") != "gpu":
+        return result
+    return replace(result, record=gpu_record(environment, result, found, card, monitor))
 
 
 def prove_libraries(environment: Environment, monitor: Monitor) -> tuple[tuple[Library, ...], list[StageFailure]]:

@@ -15,10 +15,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.text import _
+
 T = TypeVar("T")
 
-# A virus scanner opens each new file for a moment, and Windows then refuses to move or delete it.
-LOCK_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.5, 2.0)
+# A virus scanner opens each new file, and Windows then refuses to move or delete it or its folder. For a small file
+# the first few pauses do, which make five seconds. All of them make a minute.
+LOCK_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.5, 2.0, *[0.5] * 110)
+_FIRST_FEW = 7
 _WINDOWS_LOCKED = (5, 32, 33)
 _JUNCTION = 0xA0000003
 # Unicode, and Windows' commonest code pages. The fewer there are, the better a few words tell them apart.
@@ -40,14 +45,20 @@ def is_locked(error: BaseException) -> bool:
     return getattr(error, "winerror", None) in _WINDOWS_LOCKED or getattr(error, "errno", None) == errno.EBUSY
 
 
-def retry_while_locked(operation: Callable[[], T]) -> T:
-    """Repeat a file operation for a few seconds while another program holds the file."""
-    for seconds in LOCK_PAUSES:
+def retry_while_locked(operation: Callable[[], T], monitor: Monitor | None = None) -> T:
+    """Repeat a file operation while another program holds the file.
+
+    For a few seconds; or with a monitor, which says why and can cancel, for as long as a scanner needs for gigabytes.
+    """
+    for seconds in LOCK_PAUSES if monitor else LOCK_PAUSES[:_FIRST_FEW]:
         try:
             return operation()
         except OSError as error:
             if not is_locked(error):
                 raise
+        if monitor and seconds >= LOCK_PAUSES[-1]:
+            why = _("A virus scanner may be reading it. The wizard waits for up to a minute.")
+            monitor.step(_("Waiting for another program to let go of a file"), why)
         time.sleep(seconds)
     return operation()
 
@@ -78,7 +89,7 @@ def remove_tree(path: Path) -> None:
     """Delete as much of a folder as can be deleted."""
 
     # One wait for the whole tree, since a program that holds one file may hold hundreds.
-    pauses = iter(LOCK_PAUSES)
+    pauses = iter(LOCK_PAUSES[:_FIRST_FEW])
 
     def retry_as_writable(remove: Callable[..., object], name: str, _error: object) -> None:
         # Windows refuses to delete a read-only file.

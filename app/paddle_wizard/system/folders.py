@@ -1,5 +1,6 @@
 """Where the wizard keeps its own files, and where it suggests putting an environment."""
 
+import functools
 import os
 import re
 import sys
@@ -17,7 +18,16 @@ def home() -> Path:
         return absolute(chosen)
     import platformdirs
 
-    return platformdirs.user_data_path("paddle-wizard", appauthor=False)
+    folder = platformdirs.user_data_path("paddle-wizard", appauthor=False)
+    return _as_others_see(folder) if "windowsapps" in sys.base_prefix.lower() else folder
+
+
+@functools.cache
+def _as_others_see(folder: Path) -> Path:
+    """Windows puts what the Microsoft Store's Python writes to AppData elsewhere, and does not tell uv."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / ".here").touch()
+    return (folder / ".here").resolve().parent
 
 
 def cache(environment: Path | None = None) -> Path:

@@ -15,7 +15,7 @@ ROOMY_BYTES = 12 << 30
 STORAGE_NAME = "PaddleWizard"
 
 _ONEDRIVE_VARIABLES = ("OneDrive", "OneDriveConsumer", "OneDriveCommercial")
-_FIXED_DRIVE = 3
+_FIXED_DRIVE, _USB_BUS, _QUERY_PROPERTY = 3, 7, 0x2D1400
 
 
 def environment_parent() -> Path:
@@ -60,9 +60,27 @@ def _local_drives() -> list[Path]:
                 kernel32.GetDriveTypeW(top) == _FIXED_DRIVE
                 and kernel32.GetVolumeInformationW(top, None, 0, None, None, None, file_system, len(file_system))
                 and file_system.value == "NTFS"
+                and not _is_on_usb(top)
             ):
                 drives.append(Path(top))
     return drives
+
+
+def _is_on_usb(top: str) -> bool:
+    """Windows calls a USB disk fixed too, so its bus must be asked for."""
+    if sys.platform != "win32":
+        return False
+    kernel32 = ctypes.WinDLL("kernel32")
+    kernel32.CreateFileW.restype = ctypes.c_void_p
+    # With no access asked for, a standard user may open a volume. Both threes mean: shared, and existing.
+    volume = ctypes.c_void_p(kernel32.CreateFileW(rf"\\.\{top[:2]}", 0, 3, None, 3, 0, None))
+    # A query of zeros asks for the STORAGE_DEVICE_DESCRIPTOR, whose eighth number is the bus.
+    query, answer, size = (ctypes.c_uint32 * 3)(), (ctypes.c_uint32 * 256)(), ctypes.c_uint32()
+    kernel32.DeviceIoControl(
+        volume, _QUERY_PROPERTY, query, ctypes.sizeof(query), answer, ctypes.sizeof(answer), ctypes.byref(size), None
+    )
+    kernel32.CloseHandle(volume)
+    return bool(answer[7] == _USB_BUS)
 
 
 def _is_writable(folder: Path) -> bool:

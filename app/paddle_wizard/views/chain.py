@@ -4,9 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from paddle_wizard.model.accelerators import accelerators_of
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.plan import Check, CheckId, Plan
 from paddle_wizard.model.text import Message, _, joined
+from paddle_wizard.planning.missing_gpu import missing_gpu
 
 LinkState = Literal["present", "supplied", "unneeded", "unknown", "warning", "broken"]
 
@@ -20,6 +22,7 @@ LINKS = {
 }
 _LINK_OF_CHECK = {
     CheckId.GPU: "gpu",
+    CheckId.GPU_MEMORY: "gpu",
     CheckId.GPU_VISIBLE: "gpu",
     CheckId.OTHER_GPU: "gpu",
     CheckId.ARCHITECTURE: "gpu",
@@ -68,6 +71,8 @@ def _with_trouble(link: ChainLink, checks: list[Check]) -> ChainLink:
 
 def _gpu(machine: Machine, plan: Plan) -> ChainLink:
     if not machine.gpus:
+        if accelerators_of(machine) and (missing := missing_gpu(machine)):
+            return ChainLink("gpu", "unneeded", missing.message)
         return ChainLink(
             "gpu", "unneeded", _("No NVIDIA GPU was found. Paddle also runs on the processor (CPU), more slowly.")
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from paddle_wizard.model.accelerators import accelerators_of
 from paddle_wizard.model.machine import CudaCopy, Machine
 from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.model.versions import numbers
@@ -54,7 +55,11 @@ def _graphics(machine: Machine) -> Iterator[MachineRow]:
             text = _("{gpu}, compute capability {capability}", gpu=text, capability=gpu.compute_capability)
         yield MachineRow(label, _("{gpu} (hidden by CUDA_VISIBLE_DEVICES)", gpu=text) if gpu.hidden else text)
 
+    others = accelerators_of(machine)
+    yield from (MachineRow(_("Other hardware"), name) for name, _kind in others)
     driver = machine.driver
+    if driver is None and others and not machine.gpus:
+        return
     if driver is None or driver.problem:
         yield MachineRow(_("Driver"), _("No working NVIDIA driver was found."))
     elif driver.cuda:

@@ -7,7 +7,9 @@ import winreg
 from pathlib import Path
 
 from paddle_wizard.detect import cuda_libraries, pci
+from paddle_wizard.detect.accelerators import detect_accelerators
 from paddle_wizard.detect.detection import detect_machine
+from paddle_wizard.detect.host import detect_os
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.pythons import python_search
 from paddle_wizard.system import windows_registry
@@ -18,7 +20,8 @@ from paddle_wizard.system.carried import visual_cpp_file
 def registry_key(path, **values):
     with winreg.CreateKey(winreg.HKEY_CURRENT_USER, path) as key:
         for name, value in values.items():
-            winreg.SetValueEx(key, name, 0, winreg.REG_MULTI_SZ if isinstance(value, list) else winreg.REG_SZ, value)
+            kind = {list: winreg.REG_MULTI_SZ, int: winreg.REG_DWORD, str: winreg.REG_SZ}[type(value)]
+            winreg.SetValueEx(key, name, 0, kind, value)
     try:
         yield
     finally:
@@ -59,11 +62,27 @@ def test_a_card_is_found_without_its_driver_answering(monkeypatch):
         registry_key(driver, ProviderName="NVIDIA", DriverVersion="32.0.15.6094"),
     ):
         monkeypatch.setattr(pci, "_plugged_in", lambda device: False)
-        assert pci.scan_bus().gpus == ()
+        switched_off = pci.scan_bus()
+        assert (switched_off.gpus, switched_off.version) == ((), "560.94")
         monkeypatch.setattr(pci, "_plugged_in", lambda device: True)
         reading = pci.scan_bus()
 
     assert (reading.version, [gpu.name for gpu in reading.gpus]) == ("560.94", ["NVIDIA GeForce RTX 3060"])
+
+
+def test_smart_app_control_and_a_radeon_are_read_from_the_registry(monkeypatch):
+    top = r"Software\PaddleWizardTest"
+    read = windows_registry._read
+    monkeypatch.setattr(windows_registry, "_read", lambda hive, path: read("HKCU", rf"{top}\{path}"))
+    monkeypatch.setattr(pci, "_plugged_in", lambda device: True)
+    card = rf"{top}\SYSTEM\CurrentControlSet\Enum\PCI\VEN_1002&DEV_744C&SUBSYS_0\4&1"
+    with (
+        registry_key(card, HardwareID=["PCI\\VEN_1002&CC_030000"], DeviceDesc="@oem1.inf,%a%;AMD Radeon RX 7900 XTX"),
+        registry_key(rf"{top}\SYSTEM\CurrentControlSet\Control\CI\Policy", VerifiedAndReputablePolicyState=1),
+    ):
+        assert detect_os().smart_app_control
+        assert [found.name for found in detect_accelerators()] == ["AMD Radeon RX 7900 XTX"]
+    assert detect_os().smart_app_control is False
 
 
 def test_the_toolkit_and_cudnn_on_path_are_the_ones_that_load(tmp_path, monkeypatch):

@@ -16,7 +16,7 @@ from paddle_wizard.gui.widgets import Column, hint, label
 from paddle_wizard.model.advice import as_fix
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.model.outcome import OFFER_OF_RECORD, Outcome
 from paddle_wizard.model.text import Message, _, joined
 
 _GOAL_MARKS = {"passed": Mark.GOOD, "failed": Mark.ERROR, "untested": Mark.INFO}
@@ -78,6 +78,9 @@ class DonePage(Page):
         if outcome.libraries:
             rows = widgets.form((library.name, label(library.description)) for library in outcome.libraries)
             folds.append(widgets.folded(_("NVIDIA's libraries, as Paddle finds them"), rows))
+        if selftest.record:
+            record = Column(hint(OFFER_OF_RECORD), widgets.copyable_text(_("GPU record"), selftest.record))
+            folds.append(widgets.folded(_("Help others with the same card"), record))
         yield Column(*folds, spacing=2)
         yield from advice_view.notices(outcome.notices)
         buttons = [widgets.button(_("Start another install"), self.wants_another.emit)]
@@ -90,7 +93,8 @@ def _warning(diagnosis: Diagnosis) -> QWidget:
     if diagnosis.cause == Cause.MODEL_MISSING:
         return widgets.card(label(diagnosis.why), advice_view.advice(diagnosis.fixes[0], bold=True))
     more = Column(label(diagnosis.why), *advice_view.numbered(diagnosis.fixes))
-    return widgets.with_icon(Mark.WARNING, label(diagnosis.title, bold=True), widgets.folded(_("What to do"), more))
+    mark = Mark.INFO if diagnosis.severity == "info" else Mark.WARNING
+    return widgets.with_icon(mark, label(diagnosis.title, bold=True), widgets.folded(_("What to do"), more))
 
 
 def _verdict(outcome: Outcome) -> tuple[Mark, Message, Message]:
