@@ -33,7 +33,7 @@ def gpu_record(
         "driver": (driver and driver.version, driver and driver.cuda and f"CUDA {driver.cuda}"),
         "system": (this_platform(), release, system.is_wsl and "WSL", system.container and "container"),
         "build": (
-            f"{facts.package} {facts.version.partition('+')[0]}",
+            wheel,
             f"CUDA {facts.cuda}",
             cudnn and f"cuDNN {cudnn}",
         ),
