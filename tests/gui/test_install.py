@@ -11,7 +11,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QTreeWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QPlainTextEdit, QTreeWidget
 
 from paddle_wizard.gui.marks import Mark, MarkView
 from paddle_wizard.gui.pages.page import Button
@@ -92,6 +92,15 @@ def test_an_rtx_3060_is_shown_and_gets_a_gpu_plan(window, index, standin_drivers
     assert "The wizard installs Paddle 3.2.2 for CUDA 12.6." in shown_text(wizard)
     assert "A test calculation on the NVIDIA GeForce RTX 3060 failed." in shown_text(wizard), "there is no libcuda"
     assert main_button(wizard).isEnabled()
+
+
+@pytest.mark.slow
+def test_done_offers_the_record_of_a_gpu_run(window, bare_index, tmp_path):
+    bare_index.publish(paddle_wheel("3.2.2", "12.6", [86]))
+    settle(wizard := window(bare_index, profile=saved(tmp_path, "linux", RTX_3060)))
+    finish_install(wizard)
+
+    assert any("architectures: 86" in view.toPlainText() for view in wizard.findChildren(QPlainTextEdit))
 
 
 def test_the_chain_shows_where_it_breaks(window, tmp_path):

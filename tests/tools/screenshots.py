@@ -92,6 +92,8 @@ def states(folder):
         yield "check-old-driver", window
     with wizard(env, None, saved(folder, "linux", RTX_5070), variant="cu118") as window:
         yield "check-blocked", window
+    with wizard(env, None, saved(folder, "linux", accelerators=[{"kind": "ascend"}])) as window:
+        yield "check-other-hardware", window
     with wizard(env, None, saved(folder, "linux", RTX_3060), paddle="2.6.2") as window:
         window.cudnn.downloads = Path("Downloads")
         window.check.own_cudnn.click()
