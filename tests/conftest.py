@@ -22,7 +22,7 @@ from tests.helpers.server import Server
 from tests.helpers.wheels import Wheel, make_wheel, paddle_wheel
 from tests.helpers.wizard import Result
 
-pytest_plugins = ["tests.helpers.python_mirror", "tests.helpers.standin_ocr"]
+pytest_plugins = ["tests.helpers.python_mirror", "tests.helpers.small_sources", "tests.helpers.standin_ocr"]
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

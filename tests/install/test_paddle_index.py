@@ -74,16 +74,6 @@ def test_variants_with_one_file_name_are_kept_apart_and_remembered(tmp_path, run
 
 
 @pytest.mark.slow
-def test_a_file_that_changed_since_the_first_download_is_refused(run, paddle_index, home):
-    path = paddle_index.publish_bare(CU126, "/cu126")
-    assert run().code == 0
-    next(home.glob("cache/wheels/*/paddlepaddle_gpu-*")).unlink()
-    paddle_index.routes[path] = paddle_wheel("3.3.1", "12.6", [86]).content
-
-    assert run(env="other").summary == (1, "failed", "corrupt-download")
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [

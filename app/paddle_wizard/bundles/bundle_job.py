@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from paddle_wizard.bundles import bundle_writer
 from paddle_wizard.bundles.bundle_format import BUNDLE_FORMAT, FONT, MODELS, Manifest, ModelFile
 from paddle_wizard.bundles.how_to import instructions
-from paddle_wizard.changes.job import Job, Proposal, cpu_fallback
+from paddle_wizard.changes.fallback import fallback_between
+from paddle_wizard.changes.job import Job, Proposal
 from paddle_wizard.changes.session import Access, ChosenBuild, Session
 from paddle_wizard.changes.steps import Step, run_steps
 from paddle_wizard.changes.update import DOWNLOAD_BYTES_PER_SECOND
@@ -73,7 +74,9 @@ class BundleProposal(Proposal[BundleRequest], frozen=True, kw_only=True):
 
     @property
     def verb(self) -> Message:
-        return _("Make the CPU bundle") if self.needs_consent else _("Make the bundle")
+        if self.fallback:
+            return _("Make the CPU bundle") if self.fallback.to_cpu else _("Make the Paddle 2 bundle")
+        return _("Make the bundle")
 
     @property
     def summary(self) -> Message:
@@ -138,11 +141,10 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
             notices.append(
                 _("The bundle holds no Python. The other computer needs a 64-bit Python {version}.", version=version)
             )
-        fallback = cpu_fallback(first, chosen.plan)
         return BundleProposal(
             request=request,
             notices=tuple(notices),
-            cpu_fallback=fallback,
+            fallback=fallback_between(first, chosen.plan),
             chosen=chosen,
             files=files,
             replaces=replaces,

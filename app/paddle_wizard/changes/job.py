@@ -10,20 +10,17 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from paddle_wizard.changes.fallback import Fallback
 from paddle_wizard.changes.session import Access, Session
 from paddle_wizard.changes.update import Resolution
 from paddle_wizard.environments.lock import lock_environment
 from paddle_wizard.environments.suitability import require_usable_name
 from paddle_wizard.environments.unpacking import edited_files
-from paddle_wizard.model.advice import Fix, install_with
-from paddle_wizard.model.causes import Cause
-from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.outcome import Outcome
 from paddle_wizard.model.packages import Artifact, Environment
-from paddle_wizard.model.plan import Check, CheckId, Plan
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.model.text import Message, _
+from paddle_wizard.model.text import Message
 from paddle_wizard.packages.cache import Cache
 from paddle_wizard.packages.remote_wheel import PaddleWheel
 from paddle_wizard.system import disk, folders
@@ -40,12 +37,11 @@ class Proposal(Struct, Generic[R], frozen=True, kw_only=True):
 
     request: R
     notices: tuple[Message, ...]
-    cpu_fallback: Check | None = None  # why the GPU build that was planned fell through
+    fallback: Fallback | None = None
 
     @property
     def needs_consent(self) -> bool:
-        """Only a person may accept the CPU in place of the GPU."""
-        return self.cpu_fallback is not None
+        return self.fallback is not None
 
 
 P = TypeVar("P", bound=Proposal)  # type: ignore[type-arg]
@@ -82,8 +78,8 @@ class Job(abc.ABC, Generic[R, P]):
                 show(result)
                 if ask:
                     ask(result)
-                elif result.cpu_fallback:
-                    raise _no_consent(result.cpu_fallback)
+                elif result.fallback:
+                    raise result.fallback.refusal()
                 result = self.apply(result, monitor)
             return result
 
@@ -123,7 +119,7 @@ class Job(abc.ABC, Generic[R, P]):
         if self._session is None or self._session.access != access:
             self.forget()
             self._session = Session(access, self.cache, monitor)
-        self._session.http.monitor = monitor
+        self._session.http.monitor, self.cache.accepted = monitor, access.sources.accepted_files
         return self._session
 
     def _files_in_the_way(self, root: Path) -> Fingerprints:
@@ -152,17 +148,6 @@ class Job(abc.ABC, Generic[R, P]):
         replaces = self._files_in_the_way(path) | fingerprints_of(path, edited_files(environment, changes))
         at_hand = tuple(filter(None, cached.values()))
         return Resolution(environment, python, session.sources, changes, at_hand, to_download, disk_bytes, replaces)
-
-
-def cpu_fallback(first: Plan, final: Plan) -> Check | None:
-    fell = first.selection and final.selection and first.selection.build.is_gpu and not final.selection.build.is_gpu
-    return next(check for check in final.checks if check.id == CheckId.GPU) if fell else None
-
-
-def _no_consent(check: Check) -> Blocked:
-    title = _("No GPU build could be had, and the wizard does not switch to the CPU unasked.")
-    fix = Fix(_("Or work on the CPU instead."), install_with(device="cpu"))
-    return Blocked(check.cause or Cause.VERSION_NOT_ON_INDEX, title, check.message, *check.fixes, fix)
 
 
 def _unpacked_guess(wheel: Artifact) -> int:

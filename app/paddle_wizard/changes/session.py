@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from paddle_wizard.changes.fallback import why_passed_over
 from paddle_wizard.environments.package_changes import plan_changes
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.outcome import selected
@@ -108,12 +109,11 @@ class Session:
 def _fallback_notices(first: Selection, plan: Plan) -> Iterator[Message]:
     final = selected(plan)
     if final.listed != first.listed:
-        rejected = (r for r in plan.rejected if (r.version, r.variant) == (first.listed.version, first.listed.variant))
         yield _(
             "{first} was planned, but {final} takes its place. {why}",
             first=first.build.label,
             final=final.build.label,
-            why=next((r.why for r in rejected), ""),
+            why=why_passed_over(first, plan) or "",
         )
     for planned, taken in zip(first.toolkits, final.toolkits, strict=False):
         if planned != taken:

@@ -108,9 +108,13 @@ class Update(contextlib.ExitStack):
         return self.environment
 
     def verification_notices(self) -> Iterator[Message]:
-        def names(kind: str) -> str:
-            return ", ".join(file.artifact.name for file in self.files if file.verification == kind)
+        accepted = [file for file in self.files if file.sha256 in self.resolution.sources.accepted_files]
 
+        def names(kind: str) -> str:
+            return ", ".join(f.artifact.name for f in self.files if f.verification == kind and f not in accepted)
+
+        for file in accepted:
+            yield _("{name} is installed as it is, because you accepted it.", name=file.artifact.filename)
         if checked := names("contents"):
             yield _(
                 "The source publishes no hash for {names}. The size, the CRCs and the wheel's own list of hashes "

@@ -63,6 +63,10 @@ class Advisor:
         ]
 
     def arguments(self, action: Action) -> list[str]:
+        if action.accept_file and "accept_file" in self._given:
+            again = {**self._given, "json": False, "accept_file": [*self._given["accept_file"], action.accept_file]}
+            again["env"] = again.get("env") or suggested_environment()
+            return self._commands.arguments_for(self._given["command"].replace("gui", "install"), again)
         command, always = _COMMANDS[action.task]
         values = {name: self._given[name] for name in SOURCE_OPTIONS if name in self._given} | always
         environment: Path | str | None = action.environment or self._given.get("env")

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from paddle_wizard.changes.fallback import to_paddle2
 from paddle_wizard.doctor.examination import Examination, examine
 from paddle_wizard.doctor.findings import Finding
 from paddle_wizard.environments.journal import KEPT, readable_journal
@@ -20,6 +21,7 @@ from paddle_wizard.model.outcome import Outcome, PlanBlocked
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
+from paddle_wizard.model.versions import numbers
 from paddle_wizard.selftest.verification import selftest_outcome
 
 
@@ -44,7 +46,8 @@ class RepairJob(InstallJob):
         if environment and selftest and any(finding.diagnosis.cause in ABOUT_MODELS for finding in findings):
             request = replace(request, models_again=suspect_models(environment, selftest))
         refusals: list[PlanBlocked] = []
-        for choices in _repair_candidates(self.examination):
+        candidates = list(_repair_candidates(self.examination))
+        for choices in candidates:
             asked = replace(request, choices=replace(choices, extras=extras), cudnn=None, reinstall=reinstall)
             try:
                 proposal = super().propose(asked, monitor)
@@ -54,7 +57,10 @@ class RepairJob(InstallJob):
             if not refusals:
                 return proposal
             why = refusals[0].outcome.diagnoses[0].why
-            notice = _("{why} So the repair installs {build}.", why=why, build=proposal.selection.build.label)
+            build, wanted = proposal.selection.build, candidates[0].paddle
+            notice = _("{why} So the repair installs {build}.", why=why, build=build.label)
+            if build.is_paddle2 and wanted and numbers(wanted) >= (3,):
+                proposal = replace(proposal, fallback=proposal.fallback or to_paddle2(build, why))
             return replace(proposal, notices=(*proposal.notices, notice))
         raise refusals[0]
 

@@ -112,7 +112,9 @@ class Wizard(QWizard):
     def perform(self, action: Action) -> None:
         if self.install.running:
             return
-        if action.task == Task.GET_MODELS and self.currentPage() is self.done_page and not action.environment:
+        if action.accept_file:
+            self._use_sources(self.state.request.sources.accepting(action.accept_file))
+        elif action.task == Task.GET_MODELS and self.currentPage() is self.done_page and not action.environment:
             self.review.accepts_models = True
             self._use_sources(replace(self.state.request.sources, no_models=False), models_again=())
         else:

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from paddle_wizard.bundles import bundle_fit
 from paddle_wizard.bundles.bundle_format import Bundle, lend_to_cache
-from paddle_wizard.changes.job import Job, cpu_fallback
+from paddle_wizard.changes.fallback import fallback_between
+from paddle_wizard.changes.job import Job
 from paddle_wizard.changes.session import Access, Session
 from paddle_wizard.changes.steps import Step, run_steps
 from paddle_wizard.changes.update import DOWNLOAD_BYTES_PER_SECOND, Update
@@ -119,7 +120,7 @@ class InstallJob(Job[Request, InstallProposal]):
         return InstallProposal(
             request=request,
             notices=notices,
-            cpu_fallback=cpu_fallback(first, chosen.plan),
+            fallback=fallback_between(first, chosen.plan),
             chosen=chosen,
             plan=chosen.plan.with_checks([*driver_checks, *check_conda_base(environment), *clashes]),
             resolution=resolution,

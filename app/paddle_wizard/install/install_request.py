@@ -76,8 +76,8 @@ class InstallProposal(Proposal[Request], frozen=True, kw_only=True):
     @property
     def verb(self) -> Message:
         """For the button that accepts it."""
-        if self.needs_consent:
-            return _("Install the CPU build")
+        if self.fallback:
+            return _("Install the CPU build") if self.fallback.to_cpu else _("Install Paddle 2")
         return (
             _("Install")
             if self.resolution.changes or self.stale_files or self.cudnn or self.brings_models

@@ -45,9 +45,12 @@ class Action(Struct, frozen=True):
     choices: dict[str, Any] = {}  # fields of Choices to change
     environment: Path | None = None  # None: the one at hand
     new_folder: bool = False
+    accept_file: str | None = None  # a SHA-256: the job at hand runs again, and lets that file pass
 
     @property
     def button(self) -> Message:
+        if self.accept_file:
+            return _("Accept this file")
         return _("Use a new folder") if self.new_folder else _BUTTONS[self.task]
 
 

@@ -1,6 +1,7 @@
 """Where files may come from, and by which way."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 SYSTEM_PROXY, NO_PROXY = "system", "direct"
 
@@ -23,8 +24,12 @@ class Sources(Struct, frozen=True):
     offline: bool = False  # only files on this computer may be read
     # For a private index: a mirror must not stand in for it, nor hear the names of its packages.
     mirrors_only_by_choice: bool = False
+    accepted_files: tuple[str, ...] = ()  # the SHA-256 of wheels that the user lets pass a failed check
 
     @property
     def spare_mirrors(self) -> tuple[str, ...]:
         """Those that may be used unasked."""
         return () if self.mirrors_only_by_choice else self.mirrors
+
+    def accepting(self, *sha256s: str) -> "Sources":
+        return replace(self, accepted_files=(*self.accepted_files, *sha256s))

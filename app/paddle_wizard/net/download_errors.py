@@ -90,6 +90,11 @@ def _describe(kind: str | int, host: Message | str, proxy: str | None) -> tuple[
     if kind == 429 or (isinstance(kind, int) and kind >= 500):
         why = _("{host} is busy or out of order (HTTP status {status}).", host=host, status=kind)
         return why, _("Wait a few minutes. What has been downloaded is kept.")
+    if kind == 403:
+        return (
+            _("{host} refused the request with HTTP status {status}.", host=host, status=kind),
+            _("Check the user name and password if it needs them, and whether your network blocks that host."),
+        )
     if isinstance(kind, int):
         return (
             _("{host} refused the request with HTTP status {status}.", host=host, status=kind),
@@ -103,6 +108,13 @@ class CorruptDownload(DownloadError):
         title = _("The file {name} is not what it should be, so it was not installed.", name=filename)
         super().__init__(Cause.CORRUPT_DOWNLOAD, title, why, *fixes, _OTHER_SOURCE, evidence=evidence)
         self.remedies = fixes
+
+
+class RecordMismatch(CorruptDownload):
+    """Every CRC is right, so the wheel may have been published like this."""
+
+    def __init__(self, filename: str, member: str) -> None:
+        super().__init__(filename, _("{member} in it does not match the wheel's own list of files.", member=member))
 
 
 def require_right_start(filename: str, start: bytes) -> None:

@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING
 from paddle_wizard.model.errors import Failure
 from paddle_wizard.model.packages import Artifact
 from paddle_wizard.model.text import _, format_size
-from paddle_wizard.net.download_errors import CorruptDownload, NetworkError, require_right_start, require_size
+from paddle_wizard.net.download_errors import (
+    CorruptDownload,
+    NetworkError,
+    RecordMismatch,
+    require_right_start,
+    require_size,
+)
 from paddle_wizard.net.http import Http, chunks, file_size, first_byte, hang_up
 from paddle_wizard.net.limits import largest_unsized
 from paddle_wizard.net.partial import Partial
@@ -25,6 +31,8 @@ MIB = 1 << 20
 # Pieces shrink as the file nears its end, so that all connections finish together.
 SMALLEST_PIECE, LARGEST_PIECE = 1 * MIB, 16 * MIB
 NEVER_SPLIT_BYTES = 4 * MIB
+# Public mirrors ban networks that ask for a large file again and again.
+MIRROR_PIECE_FACTOR = 4
 # Past this, it is more likely that the servers behind one name disagree about the ETag.
 MAX_RESTARTS = 2
 
@@ -81,6 +89,7 @@ class Download:
         self._end_was_stated = True
         self._only: Route | None = None
         self._restarts = 0
+        self.mismatches: list[str] = []  # the SHA-256 of each whole copy that failed only its RECORD
 
     def usable_routes(self, *, reserves: bool) -> list[Route]:
         """Those after the first are reserves, which join when asked for, or when there has been a failure."""
@@ -88,7 +97,9 @@ class Download:
             return [self._only]
         alive = [route for route in self.routes if not route.error]
         if not (reserves or any(route.error or route.failures for route in self.routes)):
-            return alive[:1]
+            # After a restart the hosts may hold different files, and must not take turns.
+            racing = [route for route in alive[1:] if route.at_once and route.has_ranges is not False]
+            return alive[:1] + ([] if self._restarts else racing)
         return [route for route in alive if route.has_ranges is not False] or alive
 
     def claim(self, route: Route) -> Connection | None:
@@ -104,7 +115,8 @@ class Download:
         elif gaps := self.partial.gaps((other.position, other.end or size) for other in self.connections):
             share = sum(end - start for start, end in gaps) // MAX_CONNECTIONS
             start, end = gaps[0]
-            end = min(end, start + min(max(share, SMALLEST_PIECE), LARGEST_PIECE))
+            largest = LARGEST_PIECE * (MIRROR_PIECE_FACTOR if route.is_mirror else 1)
+            end = min(end, start + min(max(share, SMALLEST_PIECE), largest))
             connection = Connection(self, route, start, end, ranged=True)
         else:
             connection = None
@@ -195,7 +207,8 @@ class Download:
             # Without a length, a cut looks like the end. Without a hash or an ETag, a change goes unseen.
             may_be_cut = not self._end_was_stated and self._restarts <= 2 * MAX_RESTARTS
             may_have_changed = suspects[0].has_ranges and not self.has_hash and self._restarts == 1
-            if not (may_be_cut or may_have_changed):
+            needs_second_copy = isinstance(error, RecordMismatch) and len(self.mismatches) == 1
+            if not (may_be_cut or may_have_changed or needs_second_copy):
                 suspects[0].failed(error, 0)
         self._forget_all(self.file.size)
 

@@ -51,6 +51,8 @@ class Route:
     address: str  # of the file, or of an index that may list it
     host: Host
     url: str | None = None  # None until the index has been asked
+    at_once: bool = False  # it is no reserve, but competes from the start
+    is_mirror: bool = False
     has_ranges: bool | None = None
     proven: bool = False
     failures: int = 0
@@ -92,8 +94,13 @@ class Route:
 
 
 def routes_for(file: Artifact, http: Http, hosts: Hosts) -> list[Route]:
-    own = [Route(url, hosts[server(url)], url) for url in file.urls]
-    return own + [Route(index, hosts[server(index)]) for index in _other_indexes(file, http)]
+    # Paddle's two hosts are equally official, and its pages may link to the one that is far slower.
+    paddles, mirrors = set(map(server, http.sources.paddle_file_hosts)), set(map(server, http.sources.mirrors))
+    own = [Route(url, hosts[server(url)], url, at_once=server(url) in paddles) for url in file.urls]
+    routes = own + [Route(index, hosts[server(index)]) for index in _other_indexes(file, http)]
+    for route in routes:
+        route.is_mirror = server(route.address) in mirrors
+    return routes
 
 
 def addresses(file: Artifact, http: Http) -> Iterator[str]:

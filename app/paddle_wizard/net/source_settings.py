@@ -73,7 +73,11 @@ def with_indexes(sources: Sources, urls: Sequence[str]) -> Sources:
 
 
 def with_paddle_index(sources: Sources, url: str) -> Sources:
-    return replace(sources, paddle_index=checked_url(url), paddle_file_hosts=(), paddle2_file_host=None)
+    """Paddle's install commands name the folder of one variant. The wizard needs the one that holds them all."""
+    index = re.sub(r"/(cpu|cu[0-9]{2,3})(/paddlepaddle(-gpu)?)?$", "", checked_url(url), flags=re.IGNORECASE)
+    if index == sources.paddle_index:
+        return sources
+    return replace(sources, paddle_index=index, paddle_file_hosts=(), paddle2_file_host=None)
 
 
 def with_models(sources: Sources, models: str | None, *, none: bool = False) -> Sources:

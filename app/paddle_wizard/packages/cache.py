@@ -2,6 +2,7 @@
 
 wheels/<sha256>/<file name>    checked again before each use
 remembered/<key>.json          the hash of a file whose source publishes none
+held/<key>-<sha256>/<name>     a wheel that failed a check, until the user accepts it
 unfinished/                    downloads that a later run can go on with
 partial/                       scratch folders
 in-use/                        a lock for each wizard that is about to use the files
@@ -24,12 +25,13 @@ from msgspec.structs import replace
 from paddle_wizard.model.packages import Artifact, VerifiedFile
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.text import _, hide_credentials
-from paddle_wizard.net.download_errors import CorruptDownload
+from paddle_wizard.net.download_errors import CorruptDownload, RecordMismatch
 from paddle_wizard.net.downloader import Downloader
 from paddle_wizard.net.file_download import Download
 from paddle_wizard.net.http import Http
 from paddle_wizard.net.partial import PARTIAL_FORMAT, Partial, name_in
 from paddle_wizard.net.routes import Host, Hosts, routes_for
+from paddle_wizard.packages.held_wheel import HeldWheel
 from paddle_wizard.packages.wheel_check import verify_contents
 from paddle_wizard.system.background import pause
 from paddle_wizard.system.files import (
@@ -48,7 +50,7 @@ REMEMBERED_FORMAT = 1
 _IN_USE, ABANDONED_AFTER_SECONDS = "in-use.lock", 60
 _CLEANING = "cleaning.lock"
 _SHA256, _FILE_NAME = "[0-9a-f]{64}", r"\w[\w.+!-]*"
-_OWN_NAME = re.compile(rf"wheels/{_SHA256}/{_FILE_NAME}|unfinished/[0-9a-f]{{32}}\.(data|log)")
+_OWN_NAME = re.compile(rf"(wheels/|held/[0-9a-f]{{32}}-){_SHA256}/{_FILE_NAME}|unfinished/[0-9a-f]{{32}}\.(data|log)")
 
 Identity = tuple[Path, int, int, int]
 
@@ -65,6 +67,7 @@ class Cache:
         # Gigabytes need hashing only once in a run, unless the file is touched.
         self._checked: dict[Identity, str] = {}
         self._borrowed: dict[str, VerifiedFile] = {}
+        self.accepted: Sequence[str] = ()  # the hashes of held wheels that the user lets pass
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -104,6 +107,10 @@ class Cache:
         self._borrowed[file.sha256] = file
 
     def lookup(self, artifact: Artifact, monitor: Monitor) -> VerifiedFile | None:
+        for accepted, held in self._held(artifact).items():
+            if accepted in self.accepted and self._is_sound(held, accepted, monitor):
+                self._store(artifact, held, accepted)
+                remove_empty_folders(held.parent, 2)
         sha256 = artifact.sha256 or self._remembered(artifact)
         if sha256 is None:
             return None
@@ -186,7 +193,7 @@ class Cache:
 
     def _own_files(self) -> Iterator[Path]:
         """The wizard's names hold a hash, which tells its files from any that the user has put here."""
-        for path in (*self.root.glob("wheels/*/*"), *self.root.glob("unfinished/*")):
+        for path in (*self.root.glob("wheels/*/*"), *self.root.glob("held/*/*"), *self.root.glob("unfinished/*")):
             name = path.relative_to(self.root).as_posix()
             newer = path.parent.name == "unfinished" and has_newer_format(path.with_suffix(".log"), PARTIAL_FORMAT)
             if _OWN_NAME.fullmatch(name) and not (newer or is_link(path.parent)):
@@ -195,6 +202,10 @@ class Cache:
     def _download(self, artifact: Artifact, http: Http, hosts: Hosts) -> Download:
         sha256 = artifact.sha256 or self._remembered(artifact)
         self.place_for(artifact, sha256 or "0" * 64)  # Refuses a bad name before any bytes are spent on it.
+        for held_sha256, held in self._held(artifact).items():
+            # With another size, the source has mended it since.
+            if artifact.size in (None, held.stat().st_size) and held_sha256 not in self.accepted:
+                raise HeldWheel(artifact.filename, held_sha256, self._remembered(artifact))
         partial = Partial(self._unfinished(artifact), artifact.filename, artifact.size)
         return Download(artifact, sha256, partial, routes_for(artifact, http, hosts))
 
@@ -204,25 +215,56 @@ class Cache:
         if artifact.sha256 and sha256 != artifact.sha256:
             why = _("Its SHA-256 is not the published one, so it was damaged or altered on the way.")
             raise CorruptDownload(artifact.filename, why, evidence=(f"expected {artifact.sha256}", f"got {sha256}"))
-        if remembered and sha256 != remembered:
+        if remembered and sha256 != remembered and not artifact.is_wheel:
             raise CorruptDownload(
                 artifact.filename,
                 _("It differs from the file of this name that the same source gave before."),
                 _("If you trust the new file, delete {path} and try again.", path=self._memo(artifact)),
                 evidence=(f"before {remembered}", f"now {sha256}"),
             )
-        if artifact.is_wheel and not (artifact.hash_is_published or remembered):
+        if artifact.is_wheel and not (artifact.hash_is_published or sha256 == remembered or sha256 in self.accepted):
+            self._check_wheel(download, remembered, monitor)
+        path = self._store(artifact, draft, sha256)
+        if artifact.hash_is_published:
+            return VerifiedFile(artifact, path, sha256, "published-hash")
+        known = remembered or sha256 in self.accepted
+        return VerifiedFile(artifact, path, sha256, "remembered-hash" if known else "contents")
+
+    def _check_wheel(self, download: Download, remembered: str | None, monitor: Monitor) -> None:
+        """A wheel that is whole and still not right is held, since another download would bring the same."""
+        artifact, draft, sha256 = download.file, download.partial.data, download.partial.sha256()
+        detail = ""
+        try:
             verify_contents(draft, artifact.filename, monitor)
+        except RecordMismatch as error:
+            download.mismatches.append(sha256)
+            if download.mismatches.count(sha256) == 1:
+                raise
+            detail = str(error.diagnosis.why)
+        if detail or remembered:
+            held = self.root / "held" / f"{_key(_source_name(artifact))}-{sha256}" / artifact.filename
+            held.parent.mkdir(parents=True, exist_ok=True)
+            retry_while_locked(lambda: draft.replace(held))
+            download.partial.discard()
+            raise HeldWheel(artifact.filename, sha256, remembered, detail)
+
+    def _held(self, artifact: Artifact) -> dict[str, Path]:
+        """By SHA-256."""
+        if artifact.hash_is_published or not artifact.urls:
+            return {}
+        paths = self.root.glob(f"held/{_key(_source_name(artifact))}-*/*.whl")
+        found = {path.parent.name.partition("-")[2]: path for path in paths}
+        return {sha256: path for sha256, path in found.items() if artifact.sha256 in (None, sha256)}
+
+    def _store(self, artifact: Artifact, file: Path, sha256: str) -> Path:
         path = self.place_for(artifact, sha256)
         path.parent.mkdir(parents=True, exist_ok=True)
-        retry_while_locked(lambda: draft.replace(path))
+        retry_while_locked(lambda: file.replace(path))
         self._checked[_identity(path)] = sha256
         if artifact.sha256 is None and not has_newer_format(self._memo(artifact), REMEMBERED_FORMAT):
             memo = {"format": REMEMBERED_FORMAT, "file": _source_name(artifact), "sha256": sha256}
             write_atomically(self._memo(artifact), json.dumps(memo).encode())
-        if artifact.hash_is_published:
-            return VerifiedFile(artifact, path, sha256, "published-hash")
-        return VerifiedFile(artifact, path, sha256, "remembered-hash" if remembered else "contents")
+        return path
 
     def _is_sound(self, path: Path, sha256: str, monitor: Monitor) -> bool:
         if not path.is_file():

@@ -13,11 +13,13 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.net.download_errors import NetworkError
-from paddle_wizard.net.http import Http
+from paddle_wizard.net.http import Http, server
 from paddle_wizard.net.listing import Link, list_files
 from paddle_wizard.packages.resolver import Resolver
 from paddle_wizard.packages.tags import Target, best_wheel, python_and_abi
 from paddle_wizard.packages.uv_errors import Unsolvable
+
+_OTHER_FILES_TO_TRY = 3
 
 
 class Locator:
@@ -43,6 +45,18 @@ class Locator:
                 "{build} was withdrawn (yanked) by its publisher. It is used only because you named that release.",
                 build=build.label,
             )
+
+    def is_withdrawn(self, refused: NetworkError) -> bool:
+        """Paddle's hosts answer 403 for a file that they lack. A web filter does so too, but for every file."""
+        listing = [page for page in self._pages.values() if any(link.url == refused.url for link in page)]
+        if not listing:
+            return True
+        host = server(refused.url)
+        others = [link.url for link in listing[0] if link.url != refused.url and server(link.url) == host]
+        for url in [url for url in others if url.endswith(".whl")][-_OTHER_FILES_TO_TRY:]:
+            with contextlib.suppress(NetworkError), self._http.get(url, {"Range": "bytes=0-0"}):
+                return True
+        return False
 
     def _on_package_indexes(self, build: Build, python: Interpreter) -> Iterator[Artifact]:
         def pages(indexes: Sequence[str], _monitor: Monitor) -> dict[str, list[Link]]:
@@ -84,8 +98,8 @@ class Locator:
             urls = [link.url for link in links] + self._direct_urls(build, links[0].filename)
             yield _wheel(build, links, urls, origin)
             return
-        # The file hosts answer while the index is down, and keep 2.x files that no page lists.
-        if outage or (build.is_paddle2 and not _matching(page, build, python)):
+        # The file hosts answer while the index is down, and keep files that no page lists.
+        if not _matching(page, build, python):
             tags = "-".join((*python_and_abi(python), build.platform_tag))
             filename = f"{build.package.replace('-', '_')}-{build.file_version}-{tags}.whl"
             if urls := self._direct_urls(build, filename):
@@ -95,7 +109,7 @@ class Locator:
 
     def _direct_urls(self, build: Build, filename: str) -> list[str]:
         if not build.is_paddle2:
-            hosts = self._sources.paddle_file_hosts
+            hosts = () if build.edition else self._sources.paddle_file_hosts
             return [f"{host}/stable/{build.variant}/{build.package}/{filename}" for host in hosts]
         host = self._sources.paddle2_file_host
         if not host or not build.folder:

@@ -32,8 +32,9 @@ def examine_build(build: Build, python: Interpreter, locator: Locator, http: Htt
         try:
             return examine_wheel(wheel, http, cache)
         except NetworkError as error:
-            # Paddle's hosts answer 403 for a withdrawn file. From a mirror of the index it is a passing fault.
-            if not (error.not_found or (error.http_status == 403 and not wheel.hash_is_published)):
+            # From an index with hashes, such as a mirror, a 403 is a passing fault.
+            refused = error.http_status == 403 and not wheel.hash_is_published
+            if not (error.not_found or (refused and locator.is_withdrawn(error))):
                 raise
     return None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 from packaging import tags
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.utils import BuildTag, InvalidWheelFilename, parse_wheel_filename
 
 from paddle_wizard.model.machine import Interpreter, Machine
 from paddle_wizard.model.versions import numbers
@@ -46,17 +46,17 @@ def python_and_abi(python: Interpreter | Target) -> tuple[str, str]:
 
 
 def best_wheel(filenames: Iterable[str], python: Interpreter | Target) -> str | None:
-    """The most specific of the wheels that `python` can load."""
+    """The most specific of the wheels that `python` can load, and of those the one with the highest build tag."""
     ranks = _ranks(python)
-    fitting: dict[str, int] = {}
+    fitting: dict[str, tuple[int, BuildTag]] = {}
     for filename in filenames:
         try:
-            places = [ranks[tag] for tag in parse_wheel_filename(filename)[3] if tag in ranks]
+            _name, _version, build, wheel_tags = parse_wheel_filename(filename)
         except InvalidWheelFilename:
             continue
-        if places:
-            fitting[filename] = min(places)
-    return min(fitting, key=fitting.__getitem__, default=None)
+        if places := [ranks[tag] for tag in wheel_tags if tag in ranks]:
+            fitting[filename] = -min(places), build
+    return max(fitting, key=fitting.__getitem__, default=None)
 
 
 def _series(python: Interpreter | Target) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.text import _
-from paddle_wizard.net.download_errors import CorruptDownload
+from paddle_wizard.net.download_errors import RecordMismatch
 from paddle_wizard.packages.record_file import Row, parse_record
 from paddle_wizard.packages.wheel_facts import open_wheel, unpacked_size
 
@@ -20,31 +20,28 @@ def verify_contents(path: Path, filename: str, monitor: Monitor) -> None:
 
     installer's `validate_record` would overlook a missing member, refuse hashes in hex, and not stop on Cancel.
     """
-
-    def mismatch(member: str) -> CorruptDownload:
-        return CorruptDownload(
-            filename, _("{member} in it does not match the wheel's own list of files.", member=member)
-        )
-
     with open_wheel(path, filename) as archive:
         record_name, rows = _read_record(archive)
         # RECORD cannot hold its own hash, nor that of its signature.
         exempt = {record_name, f"{record_name}.jws", f"{record_name}.p7s"}
         transfer = Transfer(monitor, _("Checking the contents"), unpacked_size(archive))
         members = [member for member in archive.infolist() if not member.is_dir()]
+        # All are read before any is reported, since a wrong CRC is the graver fault.
+        wrong = []
         for member in members:
             row = Row(member.filename, "", "", None, "") if member.filename in exempt else rows.get(member.filename)
-            if row is None or row.algorithm not in ("", "sha256", "sha384", "sha512"):
-                raise mismatch(member.filename)
-            digest = hashlib.new(row.algorithm or "sha256")
+            if row and row.algorithm not in ("", "sha256", "sha384", "sha512"):
+                row = None
+            digest = hashlib.new((row and row.algorithm) or "sha256")
             with archive.open(member) as file:
                 while chunk := file.read(1 << 20):
                     digest.update(chunk)
                     transfer.advance(len(chunk), filename)
-            if row.digest not in ("", digest.hexdigest()):
-                raise mismatch(member.filename)
-        if absent := {row.name for row in rows.values() if row.algorithm} - {member.filename for member in members}:
-            raise mismatch(min(absent))
+            if row is None or row.digest not in ("", digest.hexdigest()):
+                wrong.append(member.filename)
+        wrong += sorted({row.name for row in rows.values() if row.algorithm} - {member.filename for member in members})
+    if wrong:
+        raise RecordMismatch(filename, wrong[0])
 
 
 def _read_record(archive: zipfile.ZipFile) -> tuple[str, dict[str, Row]]:

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 
 from paddle_wizard.cli.arguments import Options, Parser, path_argument
 from paddle_wizard.model.plan import Choices
@@ -9,7 +10,16 @@ from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import _
 from paddle_wizard.planning.choices import parse_choices
 
-SOURCE_OPTIONS = ("index_url", "paddle_index", "python_mirror", "proxy", "no_mirrors", "models", "no_models")
+SOURCE_OPTIONS = (
+    "index_url",
+    "paddle_index",
+    "python_mirror",
+    "proxy",
+    "no_mirrors",
+    "accept_file",
+    "models",
+    "no_models",
+)
 
 
 def add_existing_env(parser: Parser, *, required: bool = True) -> None:
@@ -57,6 +67,8 @@ def add_sources(parser: Parser) -> None:
     parser.option("--python-mirror", _("a mirror of python-build-standalone, to download Python from"), metavar="URL")
     parser.option("--proxy", _("system (the default), direct, or an HTTP or SOCKS proxy's address"), default="system")
     parser.option("--no-mirrors", _("use no built-in address, not even Paddle's own hosts"), action="store_true")
+    explanation = _("use the wheel with this hash although it failed a check; repeatable")
+    parser.option("--accept-file", explanation, type=_sha256, action="append", default=[], metavar="SHA256")
 
 
 def add_models(parser: Parser) -> None:
@@ -70,7 +82,7 @@ def sources_from(options: Options) -> Sources:
 
     sources = make_sources(
         options.index_url, options.paddle_index, options.no_mirrors, options.python_mirror, options.proxy
-    )
+    ).accepting(*options.accept_file)
     return with_models(sources, options.models, none=options.no_models) if "models" in options else sources
 
 
@@ -80,6 +92,12 @@ def add_yes(parser: Parser) -> None:
 
 def add_timeout(parser: Parser) -> None:
     parser.option("--timeout", _("the time limit for each stage of the self-test"), type=_seconds, metavar="SECONDS")
+
+
+def _sha256(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", digest := text.strip().lower()):
+        raise argparse.ArgumentTypeError(str(_("give all 64 digits of the SHA-256")))
+    return digest
 
 
 def _seconds(text: str) -> float:

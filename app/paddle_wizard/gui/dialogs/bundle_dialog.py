@@ -117,7 +117,9 @@ class BundleDialog(JobDialog):
             self._sources_fold.unfold()
 
     def perform(self, action: Action) -> None:
-        if action.task == Task.INSTALL:
+        if action.accept_file:
+            self._switched(self._sources.accepting(action.accept_file))
+        elif action.task == Task.INSTALL:
             self._choices = self._choices.changed(**action.choices)
             self._propose()
         else:

@@ -65,7 +65,10 @@ class DoctorDialog(JobDialog):
 
     def perform(self, action: Action) -> None:
         found = self._examination
-        if found and found.repairable and action.task in (Task.REPAIR, Task.GET_MODELS, Task.PLACE_CUDNN):
+        if found and action.accept_file:
+            self._request = replace(self._request, sources=self._request.sources.accepting(action.accept_file))
+            self._propose()
+        elif found and found.repairable and action.task in (Task.REPAIR, Task.GET_MODELS, Task.PLACE_CUDNN):
             self._propose()
         elif action.task in (Task.REPAIR, Task.GET_MODELS, Task.PLACE_CUDNN, Task.CHECK, Task.TEST):
             self._check()
