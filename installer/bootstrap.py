@@ -87,14 +87,16 @@ def prepare_venv(*, for_development: bool) -> None:
     if importlib.util.find_spec("ensurepip") is None:
         # Debian and Ubuntu pack this part of Python separately.
         install_system_packages([["ensurepip", f"python3.{sys.version_info[1]}-venv", "python3", "python"]])
-    project = ["--constraint", "installer/constraints.txt", "--editable", ".[dev]" if for_development else "."]
-    install = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--quiet", *project]
-    for command in ([sys.executable, "-m", "venv", "--clear", str(VENV)], install):
-        if _quietly(command) != 0:
-            sys.exit(
-                f"Setting up failed at: {' '.join(map(shlex.quote, command))}\n"
-                "Check the network. To use a mirror, set the variable PIP_INDEX_URL to its address and try again."
-            )
+    pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--quiet"]
+    install = [*pip, "--constraint", "installer/constraints.txt"]
+    _require([sys.executable, "-m", "venv", "--clear", str(VENV)])
+    if for_development:
+        _require([*install, "--editable", ".[dev]"])
+    elif _quietly([*install, "--editable", "."]) != 0:
+        # Qt has no wheel for some systems that Paddle runs on.
+        _require([*install, *_libraries_without_qt()])
+        _require([*install, "--no-deps", "--editable", "."])
+        say("Qt could not be installed, so the wizard has no window here. All of it works in the terminal.")
     # pip compiles only what it copies, and Python may be set to keep no bytecode of its own.
     _quietly([str(PYTHON), "-m", "compileall", "-q", "app"])
     stamps[0].write_text(wanted)
@@ -130,6 +132,21 @@ def _agrees_to_sudo() -> bool:
         return sys.stdin.readline().strip().lower() in ("y", "yes")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _libraries_without_qt() -> list[str]:
+    import tomllib  # Here, so that an older Python gets as far as being told that it is too old.
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    return [library for library in project["dependencies"] if not library.startswith("PySide6")]
+
+
+def _require(command: list[str]) -> None:
+    if _quietly(command) != 0:
+        sys.exit(
+            f"Setting up failed at: {' '.join(map(shlex.quote, command))}\n"
+            "Check the network. To use a mirror, set the variable PIP_INDEX_URL to its address and try again."
+        )
 
 
 def _quietly(command: list[str]) -> int:

@@ -110,12 +110,10 @@ def test_tls_is_verified_whatever_the_users_settings_say(tmp_path, serve, numpy_
     secure.publish(PADDLE, numpy_wheel, make_wheel("setuptools", "75.0"), make_wheel("pip", "25.0"))
     careless = {"UV_INSECURE_HOST": "127.0.0.1", "PIP_TRUSTED_HOST": "127.0.0.1", "UV_HTTP_RETRIES": 0}
 
-    # First nobody trusts the server, then only our own requests do, then uv does too.
-    for trusting in ([], ["REQUESTS_CA_BUNDLE"]):
-        result = install(tmp_path / "env", secure, env=careless | dict.fromkeys(trusting, tmp_path / "ca.pem"))
-        assert_explained(result, (1, "failed", "network-error"), "could not be verified")
-    trusted = dict.fromkeys(["REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"], tmp_path / "ca.pem")
-    assert install(tmp_path / "env", secure, env=trusted).code == 0
+    result = install(tmp_path / "env", secure, env=careless)
+    assert_explained(result, (1, "failed", "network-error"), "could not be verified")
+    assert "PIP_TRUSTED_HOST" in result.json["diagnoses"][0]["why"]
+    assert install(tmp_path / "env", secure, env={"REQUESTS_CA_BUNDLE": tmp_path / "ca.pem"}).code == 0
 
 
 def test_too_little_disk_is_found_before_downloading(place, index):

@@ -152,6 +152,17 @@ def test_a_release_with_a_known_fault_goes_only_when_nothing_else_is_wrong(venv,
     assert assert_named_and_repaired(doctor, "onednn-pir-bug").build == ("3.2.2", "cpu")
 
 
+def test_a_repair_never_trades_paddle_3_for_2_unasked(gpu_env, serve, doctor):
+    elsewhere = serve()
+    elsewhere.publish(paddle_wheel("3.2.2", "11.8", [86]))
+    add_packages(gpu_env, elsewhere, "paddlepaddle-gpu==3.2.2")
+    (site_packages(gpu_env) / "paddle/only_in_gpu.py").unlink()
+    result = doctor("--fix", "--yes")
+
+    assert (result.code, packages_in(gpu_env)["paddlepaddle-gpu"]) == (3, "3.2.2")
+    assert "does not switch to Paddle 2" in result.json["diagnoses"][0]["title"]
+
+
 @pytest.mark.slow
 def test_a_release_that_no_source_has_is_replaced_with_a_notice(venv, serve, doctor, tmp_path, numpy_wheel):
     elsewhere = serve()

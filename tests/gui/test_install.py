@@ -202,6 +202,24 @@ def test_an_error_has_one_main_fix_and_retry_goes_on(window, bare_index):
     assert len(wizard.install.findChild(StageList).findChildren(MarkView)) > 10, "the stages were listed live"
 
 
+def test_a_fall_to_paddle_2_is_named_on_the_button(window, tmp_path, index):
+    index.publish(paddle_wheel("2.6.2", "11.8", [86]), *empty_nvidia_wheels())
+    press_main(wizard := window(index, profile=saved(tmp_path, "linux", RTX_3060)))
+    settle(wizard)
+    assert main_button(wizard).text() == "Install Paddle 2"
+
+
+def test_a_wheel_that_fails_only_its_record_can_be_accepted(window, bare_index):
+    bare_index.publish_bare(paddle_wheel(swapped={"paddle/only_in_cpu.py": b"# changed"}))
+    finish_install(wizard := window(bare_index))
+    button_named(wizard, "Accept this file").click()
+    assert press_main(wizard) == "Install"
+    settle(wizard)
+
+    assert wizard.state.outcome.status == "ok"
+    assert "because you accepted it" in str(wizard.state.outcome.notices)
+
+
 @pytest.mark.slow
 def test_a_wheel_that_turns_out_not_to_fit_leads_back_to_the_review(window, tmp_path, index):
     index.publish(paddle_wheel("3.2.2", "12.6", files={"paddle/libs/libphi.so": fat_binary([70] * 3)}))

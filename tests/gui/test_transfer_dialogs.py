@@ -44,11 +44,12 @@ def test_the_switcher_gives_a_mirror_an_address_or_a_proxy(show):
     given, heard = Sources(mirrors=(f"{DEAD}/a", f"{DEAD}/b")), []
     switcher = show(SourceSwitcher(given))
     switcher.chosen.connect(heard.append)
+    chosen = {"index_is_chosen": True, "proxy_is_chosen": True}
 
     switcher.source.setCurrentIndex(2)
     switcher.proxy.setCurrentIndex(1)
     switcher.go_on.click()
-    assert heard.pop() == Sources((f"{DEAD}/b",), mirrors=given.mirrors, proxy="direct")
+    assert heard.pop() == Sources((f"{DEAD}/b",), mirrors=given.mirrors, proxy="direct", **chosen)
 
     switcher.source.setCurrentIndex(3)
     switcher.address.setText("<b>nonsense")
@@ -60,7 +61,7 @@ def test_the_switcher_gives_a_mirror_an_address_or_a_proxy(show):
     switcher.proxy.setCurrentIndex(2)
     switcher.proxy_address.setText("127.0.0.1:7890")
     switcher.go_on.click()
-    assert heard == [Sources((f"{DEAD}/own",), proxy="http://127.0.0.1:7890")]
+    assert heard == [Sources((f"{DEAD}/own",), proxy="http://127.0.0.1:7890", **chosen)]
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Runs that resolve and download as an install does, on wheels so small that they take a fraction of a second."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -21,7 +22,7 @@ def stock(server, *more):
 @pytest.fixture
 def settings(tmp_path, monkeypatch):
     """Hides this computer's settings of pip and uv. Gives a function that writes the test's own."""
-    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_")) or name.endswith("_CA_BUNDLE")]:
+    for name in [name for name in os.environ if re.match("PIP_|UV_|SSL_CERT_FILE|.*_CA_BUNDLE", name)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("UV_CONFIG_FILE", os.devnull)

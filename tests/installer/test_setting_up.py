@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -98,3 +99,28 @@ def test_downloads_are_named_first_and_only_all_asks_for_more_programs(launch):
 def test_without_qt_only_the_light_set_leaves_out_the_window(launch, arguments, left_out):
     said, started, _calls = launch(["run_tests.py", *arguments], absent="libEGL.so.1")
     assert ("are left out" in said, "--ignore=tests/gui" in started) == (left_out, left_out)
+
+
+@pytest.mark.parametrize("has_wheel", [True, False])
+def test_qt_is_installed_where_it_has_a_wheel_and_done_without_elsewhere(tmp_path, write, has_wheel):
+    calls = write("calls")
+    refusal = "" if has_wheel else 'case "$*" in *"txt --editable"*) exit 1;; esac'
+    python = write("python", f'#!/bin/sh\necho "$*" >>"{calls}"\n{refusal}\n')
+    code = "import bootstrap as b, pathlib, sys; b.VENV, b.PYTHON = map(pathlib.Path, sys.argv[1:]); "
+    code += "sys.executable = str(b.PYTHON); b.prepare_venv(for_development=False)"
+    command = [sys.executable, "-c", code, tmp_path, python]
+    done = subprocess.run(command, cwd=ROOT / "installer", capture_output=True, text=True, check=True)
+
+    asked = calls.read_text()
+    assert "PySide6" not in asked
+    assert ["msgspec" in asked, "--no-deps" in asked, "no window" in done.stderr] == [not has_wheel] * 3
+
+
+def test_without_qt_the_wizard_says_how_to_get_it(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "PySide6", None)
+    result = command("gui", "--no-mirrors", "--json")
+    libraries = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    (wanted,) = (library for library in libraries if library.startswith("PySide6"))
+
+    assert result.summary == (3, "blocked", "no-display")
+    assert wanted in result.json["diagnoses"][0]["fixes"][-1]

@@ -99,6 +99,14 @@ def test_eight_connections_in_all_and_no_byte_twice(tmp_path, source):
     assert not list(tmp_path.glob("unfinished/*"))
 
 
+def test_a_public_mirror_is_asked_for_fewer_and_larger_ranges(source, get, tmp_path):
+    plain, mirror = source(), source()
+    get(plain)
+    Cache(tmp_path).clean(Monitor())
+    assert get(mirror, mirrors=[mirror]) == BIG.content
+    assert len(mirror.requests) < len(plain.requests)
+
+
 @pytest.mark.parametrize("keep_alive", [False, True])
 def test_every_reply_is_cut(source, get, keep_alive):
     server = source(cut_after=30_000, keep_alive=keep_alive)

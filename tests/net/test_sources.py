@@ -11,7 +11,9 @@ import threading
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from paddle_wizard.changes.session import Access, Session
 from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
@@ -19,6 +21,7 @@ from paddle_wizard.net import http
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.net.http import Http
 from paddle_wizard.net.proxies import checked_proxy
+from paddle_wizard.net.public_indexes import is_public
 from paddle_wizard.net.source_settings import make_sources, with_models
 from paddle_wizard.packages import indexes
 from paddle_wizard.packages.cache import Cache
@@ -56,7 +59,8 @@ def get(tmp_path, this_python):
     def get(sources):
         cache = Cache(tmp_path / "cache")
         with contextlib.closing(Http(Monitor(), sources)) as web, cache.scratch() as scratch:
-            wheels = Resolver(web, sources.indexes, scratch).wheels(this_python, {"helper": "1.0"})
+            resolver = Resolver(web, sources.indexes, scratch)
+            wheels = resolver.wheels(this_python, resolver.changes(this_python, [], ["helper"], []))
         return fetch(wheels, sources, cache, Monitor())[0].path.read_bytes()
 
     return get
@@ -122,6 +126,59 @@ def test_a_mirror_takes_over_from_the_default_index(mirror, get, monkeypatch, fa
 
     assert get(Sources((DEAD if fault == "down" else default.url,), mirrors=(DEAD + "/x", good.url))) == HELPER.content
     assert good.whole_downloads()
+
+
+def test_an_index_that_answers_the_probe_is_given_time_to_resolve(mirror, get, monkeypatch):
+    monkeypatch.setattr(indexes, "PATIENCE_SECONDS", 1.0)
+    monkeypatch.setattr(indexes, "QUESTION_PATIENCE_FACTOR", 600)
+    default, spare = mirror(), mirror()
+    page, waits = default.routes["/helper/"], iter([1.5])
+    default.routes["/helper/"] = lambda request: default.closing.wait(next(waits, 0)) or request.send_body(page)
+
+    assert get(Sources((default.url,), mirrors=(spare.url,))) == HELPER.content
+    assert spare.requests == []
+
+
+@pytest.mark.parametrize("first_is", ["slow", "down"])
+def test_a_mirror_that_lacks_a_package_does_not_have_the_last_word(serve, mirror, get, monkeypatch, first_is):
+    monkeypatch.setattr(indexes, "PATIENCE_SECONDS", 0.0)
+    default, lagging, second = mirror(), serve(), mirror()
+    lagging.publish(make_wheel("setuptools", "75.0"))
+    heard, asked = threading.Event(), threading.Event()
+    lagging.routes["/helper/"] = lambda request: asked.set() or (heard.wait(60) and request.send_status(404))
+    page, helper = second.routes["/setuptools/"], default.routes["/helper/"]
+    default.routes["/helper/"] = lambda request: asked.wait(60) and request.send_body(helper)
+    second.routes["/setuptools/"] = lambda request: asked.wait(60) and (request.send_body(page), heard.set())
+
+    first = default.url if first_is == "slow" else DEAD
+    assert get(Sources((first,), mirrors=(lagging.url, second.url))) == HELPER.content
+    assert asked.is_set()
+    assert (default if first_is == "slow" else second).whole_downloads()
+
+
+def test_the_default_index_supplies_a_file_that_a_mirror_resolved_and_will_not_give(mirror, tmp_path, this_python):
+    default, chosen = mirror(), mirror()
+    sources = Sources(mirrors=(chosen.url,), default_index=default.url)
+    wheels = Resolver(Http(Monitor(), sources), [chosen.url], tmp_path).wheels(this_python, {"helper": "1.0"})
+    chosen.routes[f"/files/{HELPER.filename}"] = 403
+
+    assert fetch(wheels, sources, Cache(tmp_path), Monitor())[0].path.read_bytes() == HELPER.content
+    assert default.whole_downloads()
+
+
+def test_uv_says_which_index_is_its_default(tmp_path):
+    session = Session(Access(Sources(mirrors=(DEAD,))), Cache(tmp_path), Monitor())
+    session.close()
+    (index,) = session.sources.own_indexes
+    assert (index[:8], index[-7:], is_public(index)) == ("https://", "/simple", True)
+
+
+def test_a_wheel_without_a_hash_is_downloaded_once(serve, get):
+    index = serve()
+    index.publish_bare(bulky := make_wheel("helper", "1.0", files={"bulk.bin": bytes(3_000_000)}))
+
+    assert get(Sources((index.url,))) == bulky.content
+    assert index.bytes_sent < 1.5 * len(bulky.content)
 
 
 def test_a_mirror_takes_over_from_uvs_own_default(mirror, get, proxy_to, monkeypatch):
@@ -211,6 +268,36 @@ def test_both_uv_and_the_wizard_go_through_the_proxy(mirror, get, proxy_to, monk
     assert proxy.heard.count(b"GET ") == len(server.requests)
 
 
+@pytest.mark.parametrize("bypassed", [False, True])
+def test_uv_is_given_the_proxy_that_only_the_system_names(mirror, get, proxy_to, monkeypatch, bypassed):
+    """As on Windows, where Python reads http=HOST;https=HOST in the registry, and uv cannot."""
+    server = mirror()
+    proxy = proxy_to(server)
+    monkeypatch.delenv("no_proxy")
+    for module in ("urllib.request", "requests.utils"):
+        monkeypatch.setattr(f"{module}.getproxies", lambda: {"http": f"http://{proxy.address}"})
+    monkeypatch.setattr("requests.utils.proxy_bypass", lambda _host: bypassed)
+
+    assert get(Sources((server.url,))) == HELPER.content
+    assert (b"uv/" in proxy.heard, proxy.heard.count(b"GET ")) == (
+        not bypassed,
+        0 if bypassed else len(server.requests),
+    )
+
+
+@pytest.mark.parametrize("name", ["pip.conf", "uv.toml"])
+def test_the_proxy_of_pip_or_uv_is_used_unless_another_is_chosen(mirror, get, proxy_to, settings, monkeypatch, name):
+    server = mirror()
+    proxy = proxy_to(server)
+    monkeypatch.delenv("no_proxy")
+    settings(name, f"[global]\nproxy = {proxy.address}" if name == "pip.conf" else f'http-proxy = "{proxy.address}"')
+
+    assert get(make_sources([server.url], None, no_mirrors=True)) == HELPER.content
+    assert b"uv/" in proxy.heard
+    assert proxy.heard.count(b"GET ") == len(server.requests)
+    assert make_sources([], None, no_mirrors=True, proxy="system").proxy == "system"
+
+
 def test_direct_ignores_the_systems_proxy(mirror, get, monkeypatch):
     monkeypatch.delenv("no_proxy")
     monkeypatch.setenv("HTTP_PROXY", DEAD)
@@ -246,7 +333,7 @@ def test_any_text_is_a_proxy_or_a_clear_error(text):
         assert checked_proxy(checked_proxy(text)) == checked_proxy(text)
 
 
-def test_each_option_switches_off_exactly_its_built_in_addresses(monkeypatch):
+def test_each_option_switches_off_exactly_its_built_in_addresses(monkeypatch, settings):
     monkeypatch.setenv("PIP_INDEX_URL", DEAD)
     monkeypatch.setenv("TZ", "Asia/Shanghai")
     everything = make_sources([], None, no_mirrors=False)
@@ -255,9 +342,8 @@ def test_each_option_switches_off_exactly_its_built_in_addresses(monkeypatch):
     assert make_sources([], None, no_mirrors=True) == Sources((DEAD,))
     own = with_models(make_sources([DEAD + "/a"], DEAD + "/b", False, DEAD + "/c"), DEAD + "/d")
     china = sys.platform != "win32"
-    assert own == Sources(
-        (DEAD + "/a",), DEAD + "/b", python_hosts=(DEAD + "/c",), models=DEAD + "/d", mirrors_at_once=china
-    )
+    given = Sources((DEAD + "/a",), DEAD + "/b", python_hosts=(DEAD + "/c",), models=DEAD + "/d")
+    assert own == replace(given, mirrors_at_once=china, index_is_chosen=True, unused_settings=("PIP_INDEX_URL",))
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def stocked(server, version):
 
 
 @pytest.fixture
-def bundle(tmp_path, capsys, monkeypatch):
+def bundle(tmp_path, capsys, monkeypatch, settings):
     """Resolves and downloads as an install does. Gives the cause of a failure, or else the wheels."""
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     monkeypatch.setattr(http, "RETRY_PAUSES", (0.0,) * 4)

@@ -2,7 +2,9 @@
 
 import io
 import json
+import runpy
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 from urllib.parse import unquote
@@ -20,7 +22,7 @@ from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.outcome import PlanBlocked
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.model.python_builds import MANAGED, python_builds
+from paddle_wizard.model.python_builds import MANAGED, PythonBuild, python_builds
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.pythons.python_archive import install_python
@@ -79,8 +81,27 @@ def test_the_command_line_refuses_an_archive_with_another_hash(tmp_path, home, i
 def test_a_bad_archive_leaves_nothing(tmp_path, home, content):
     (tmp_path / "python.tar.gz").write_bytes(content)
     with pytest.raises(Failure, match="could not be set up"):
-        install_python(tmp_path / "python.tar.gz", "some", Monitor())
+        install_python(tmp_path / "python.tar.gz", PythonBuild("3.11.99", "linux-x86_64", "", ""), Monitor())
     assert [path.name for path in home.rglob("*") if path.name not in ("pythons", ".lock")] == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a Python for Windows needs no mending")
+@pytest.mark.parametrize("platform", ["linux-x86_64", "linux-arm64", "macos-arm64"])
+def test_the_builders_compiler_and_folders_are_replaced(tmp_path, monkeypatch, platform):
+    monkeypatch.setenv("PADDLE_WIZARD_HOME", str(tmp_path / "张 三"))
+    compiler = "/usr/bin/aarch64-linux-gnu-gcc" if platform == "linux-arm64" else "clang"
+    settings = "# system configuration generated and used by the sysconfig module\n"
+    settings += f"build_time_vars = {{'CC': '{compiler} -pthread', 'LIBDIR': '/install/lib'}}"
+    members = {
+        "python/bin/python3": f'#!/bin/sh\nexec "{sys.executable}" "$@"\n'.encode(),
+        "python/lib/python3.11/_sysconfigdata__any.py": settings.encode(),
+    }
+    (tmp_path / "a+b.tar.gz").write_bytes(packed(**members, **{"python/bin/python3.11": b""}))
+    install_python(tmp_path / "a+b.tar.gz", PythonBuild("3.11.99", platform, "", ""), Monitor())
+
+    place = tmp_path / "张 三/pythons/cpython-3.11.99"
+    found = runpy.run_path(next(place.rglob("_sysconfigdata_*.py")))["build_time_vars"]
+    assert (found["CC"], found["LIBDIR"]) == ("cc -pthread", str(place / "lib"))
 
 
 def test_an_installed_python_that_suits_is_preferred_to_a_download():

@@ -48,7 +48,7 @@ OPTIONS = (
 )
 VARIABLES = (
     *("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_PYTHON_DOWNLOADS_JSON_URL"),
-    *("http_proxy", "ALL_PROXY"),
+    *("http_proxy", "ALL_PROXY", "PIP_PROXY"),
 )
 PLACES = (*OPTIONS, *VARIABLES, "pip.conf", "uv.toml", "inspect", "explain", "stray", "command")
 # Every piece of a password starts so, and nothing else does.

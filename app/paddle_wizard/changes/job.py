@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from paddle_wizard.changes.fallback import Fallback
 from paddle_wizard.changes.session import Access, Session
@@ -16,11 +17,14 @@ from paddle_wizard.changes.update import Resolution
 from paddle_wizard.environments.lock import lock_environment
 from paddle_wizard.environments.suitability import require_usable_name
 from paddle_wizard.environments.unpacking import edited_files
+from paddle_wizard.model.causes import Cause
+from paddle_wizard.model.errors import Diagnosis, Failure
 from paddle_wizard.model.machine import Interpreter
-from paddle_wizard.model.outcome import Outcome
+from paddle_wizard.model.outcome import Outcome, PlanBlocked
 from paddle_wizard.model.packages import Artifact, Environment
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.model.text import Message
+from paddle_wizard.model.text import Message, _, joined
+from paddle_wizard.net.source_settings import for_environment
 from paddle_wizard.packages.cache import Cache
 from paddle_wizard.packages.remote_wheel import PaddleWheel
 from paddle_wizard.system import disk, folders
@@ -28,6 +32,7 @@ from paddle_wizard.system.ownership import Fingerprints, Unreviewed, fingerprint
 
 # For bytecode, file-system overhead, and an estimate that is too low.
 _DISK_MARGIN = 1.1
+_ABOUT_SOURCES = (Cause.NETWORK_ERROR, Cause.VERSION_NOT_ON_INDEX)
 
 R = TypeVar("R")
 
@@ -53,6 +58,8 @@ class Job(abc.ABC, Generic[R, P]):
     def __init__(self) -> None:
         self.cache = Cache(folders.cache())
         self._session: Session | None = None
+        self._environment: Path | None = None  # that is being worked on
+        self._unused_settings: tuple[str, ...] = ()
         self._kept = contextlib.ExitStack()
         self._in_the_way: dict[Path, set[str]] = defaultdict(set)
 
@@ -112,10 +119,30 @@ class Job(abc.ABC, Generic[R, P]):
         disk.require_writable(folders.cache())
         # On Windows the cache follows an environment to its drive.
         self.cache.root = folders.cache(path)
-        with lock_environment(path) if path else contextlib.nullcontext():
-            yield
+        self._environment = path
+        try:
+            with lock_environment(path) if path else contextlib.nullcontext():
+                yield
+        except Failure as failure:
+            failure.diagnosis = self._with_unused_settings(failure.diagnosis)
+            raise
+        except PlanBlocked as blocked:
+            first, *others = blocked.outcome.diagnoses
+            blocked.outcome = replace(blocked.outcome, diagnoses=(self._with_unused_settings(first), *others))
+            raise
+
+    def _with_unused_settings(self, diagnosis: Diagnosis) -> Diagnosis:
+        """They may be why pip works where the wizard does not."""
+        if diagnosis.cause not in _ABOUT_SOURCES or not self._unused_settings:
+            return diagnosis
+        names, self._unused_settings = ", ".join(self._unused_settings), ()  # Once, although the blocks nest.
+        unused = _("These settings of pip or uv were found and not used: {names}.", names=names)
+        return replace(diagnosis, why=joined([diagnosis.why, unused]))
 
     def _connect(self, access: Access, monitor: Monitor) -> Session:
+        if self._environment and not access.local_files:
+            access = access._replace(sources=for_environment(access.sources, self._environment))
+        self._unused_settings = () if access.local_files else access.sources.unused_settings
         if self._session is None or self._session.access != access:
             self.forget()
             self._session = Session(access, self.cache, monitor)

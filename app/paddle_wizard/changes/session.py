@@ -25,6 +25,7 @@ from paddle_wizard.packages.resolver import Resolver
 from paddle_wizard.packages.tags import Target
 from paddle_wizard.planning.planner import confirm_plan, make_plan
 from paddle_wizard.planning.planning_context import PlanningContext
+from paddle_wizard.system.uv import default_index
 
 
 class Access(NamedTuple):
@@ -52,6 +53,9 @@ class Session:
                 # As an index, so that an offline install takes the same path as any other.
                 index, own = write_index(access.local_files, scratch / "index", hashes=True), access.sources
                 self.sources = Sources((index,), offline=True, models=own.models, no_models=own.no_models)
+            elif self.sources.mirrors and not self.sources.indexes:
+                # To compare it with the mirrors, and to download from it what one of them has resolved.
+                self.sources = replace(self.sources, default_index=self.sources.default_index or default_index())
             self.http = closing.enter_context(contextlib.closing(Http(monitor, self.sources)))
             self._resolver = Resolver(self.http, self.sources.indexes, scratch, own_packages=access.own_packages)
             self.close = closing.pop_all().close

@@ -1,7 +1,8 @@
 """Credentials in text that is known to be meant as an address, however badly it was typed."""
 
 import re
-from urllib.parse import SplitResult, quote
+from pathlib import Path
+from urllib.parse import SplitResult, quote, urlsplit
 
 MASK = "****"
 
@@ -21,6 +22,13 @@ _HOST_AFTER_AT = re.compile(
 
 def starts_as_path(text: str) -> bool:
     return bool(_PATH.match(text))
+
+
+def local_path(file_url: str) -> Path:
+    from urllib.request import url2pathname  # Slow to load.
+
+    parts = urlsplit(file_url)
+    return Path(url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path))
 
 
 def scheme_of(text: str) -> str:

@@ -73,6 +73,16 @@ def from_uv_list(entries: dict[str, Any]) -> list[PythonBuild]:
     return list({(build.platform, major_minor(build.version)): build for build in builds}.values())
 
 
+def to_uv_list(build: PythonBuild, url: str) -> dict[str, Any]:
+    """A list of that one build, under uv's name for it."""
+    platform, _dash, processor = build.platform.partition("-")
+    system, libc = next(pair for pair, name in _SYSTEMS.items() if name == platform)
+    family = next(family for family, name in _PROCESSORS.items() if name == processor)
+    entry = {"name": "cpython", "os": system, "libc": libc, "arch": {"family": family}, "url": url}
+    version = dict(zip(("major", "minor", "patch"), numbers(build.version), strict=True))
+    return {f"cpython-{build.version}-{platform}-{family}-{libc}": entry | version}
+
+
 def _read_list(place: str) -> list[PythonBuild]:
     if place.startswith("file:"):
         from urllib.request import url2pathname  # Slow to load.

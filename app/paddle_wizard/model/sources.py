@@ -24,12 +24,26 @@ class Sources(Struct, frozen=True):
     offline: bool = False  # only files on this computer may be read
     # For a private index: a mirror must not stand in for it, nor hear the names of its packages.
     mirrors_only_by_choice: bool = False
+    default_index: str | None = None  # the address of uv's own default, for the wizard's requests
+    extra_indexes: tuple[str, ...] = ()  # asked before `indexes`
+    find_links: tuple[str, ...] = ()  # folders and pages of wheels
+    no_index: bool = False  # only `find_links` count
+    certificates: tuple[str, ...] = ()  # files of authorities to trust as well
+    # What the user has told the wizard itself beats their settings of pip and uv.
+    index_is_chosen: bool = False
+    proxy_is_chosen: bool = False
+    unused_settings: tuple[str, ...] = ()  # where each stands, and never its value
     accepted_files: tuple[str, ...] = ()  # the SHA-256 of wheels that the user lets pass a failed check
 
     @property
     def spare_mirrors(self) -> tuple[str, ...]:
         """Those that may be used unasked."""
         return () if self.mirrors_only_by_choice else self.mirrors
+
+    @property
+    def own_indexes(self) -> tuple[str, ...]:
+        """Those that mirrors may stand in for."""
+        return self.indexes or ((self.default_index,) if self.default_index and not self.no_index else ())
 
     def accepting(self, *sha256s: str) -> "Sources":
         return replace(self, accepted_files=(*self.accepted_files, *sha256s))

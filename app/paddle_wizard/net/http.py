@@ -8,6 +8,7 @@ import logging
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
+from os.path import commonprefix
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
@@ -42,9 +43,11 @@ class Http:
 
         self.monitor = monitor
         self.sources = sources or Sources()
-        addresses = (*self.sources.indexes, self.sources.paddle_index, self.sources.models, *self.sources.python_hosts)
-        self._logins = {server(url): login_in(url) for url in addresses if url and urlsplit(url).username}
-        self._session = HttpSession(self.sources.proxy)
+        given = self.sources
+        addresses = (*given.indexes, *given.extra_indexes, *given.find_links, *given.python_hosts)
+        addresses += tuple(filter(None, (given.paddle_index, given.models)))
+        self._logins = {url: login_in(url) for url in addresses if "@" in urlsplit(url).netloc}
+        self._session = HttpSession(given.proxy, given.certificates)
 
     def close(self) -> None:
         self._session.close()
@@ -63,7 +66,7 @@ class Http:
                 url,
                 # Sizes and ranges must count the file's own bytes.
                 headers={"Accept-Encoding": "identity", **(headers or {})},
-                auth=self._logins.get(server(url)),
+                auth=self._login_for(url),
                 timeout=(CONNECT_SECONDS, READ_SECONDS),
                 stream=True,
             )
@@ -80,6 +83,14 @@ class Http:
             response.close()
             raise NetworkError(url, "tls", f"redirected to {response.url}")
         return response
+
+    def _login_for(self, url: str) -> requests.auth.AuthBase | None:
+        """One server may hold several indexes, each with its own token. Without any, requests reads netrc."""
+        path = urlsplit(url).path
+        on_server = [address for address in self._logins if server(address) == server(url)]
+        # Files often lie beside the index rather than under it.
+        nearest = max(on_server, key=lambda a: len(commonprefix([f"{urlsplit(a).path}/", path])), default="")  # noqa: RUF071
+        return self._logins.get(nearest)
 
     def read(self, response: requests.Response, limit: int, into: bytearray | None = None) -> bytes:
         """The body, or a little more than `limit` bytes of it. `into` keeps what came before a cut."""

@@ -2,17 +2,18 @@
 
 import io
 import re
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
-from urllib.request import url2pathname
 
 import requests
 import truststore
 import urllib3
 
 from paddle_wizard import __version__
+from paddle_wizard.model.addresses import local_path
 from paddle_wizard.net import proxies
+from paddle_wizard.net.certificates import certificates_in
 from paddle_wizard.net.download_errors import NetworkError
 
 
@@ -25,12 +26,14 @@ def login_in(url: str) -> requests.auth.HTTPBasicAuth:
 class HttpSession(requests.Session):
     """Chooses the proxy for each request, also after a redirect."""
 
-    def __init__(self, setting: str) -> None:
+    def __init__(self, setting: str, certificate_files: Sequence[str]) -> None:
         # The system's certificates, so that a company's own authority is trusted.
         truststore.inject_into_ssl()
         super().__init__()
         self._setting = setting
         self.mount("file://", _LocalFiles())
+        if certificates := certificates_in(certificate_files):
+            self.mount("https://", _MoreAuthorities(certificates))
         self.hooks["response"].append(_skip_body_of_redirect)
         self.headers["User-Agent"] = f"paddle-wizard/{__version__}"
 
@@ -63,14 +66,23 @@ def _skip_body_of_redirect(response: requests.Response, **_options: Any) -> None
         response.raw.close()
 
 
+class _MoreAuthorities(requests.adapters.HTTPAdapter):
+    def __init__(self, certificates: str) -> None:
+        super().__init__()
+        self._certificates = certificates
+
+    def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*args, **kwargs)
+        return host, {**pool, "ca_cert_data": self._certificates}
+
+
 class _LocalFiles(requests.adapters.BaseAdapter):
     """Serves an index that is a folder, as pip and uv do."""
 
     def send(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> requests.Response:
         response = requests.Response()
         response.url, response.request = str(request.url), request
-        parts = urlsplit(response.url)
-        path = Path(url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path))
+        path = local_path(response.url)
         path = path / "index.html" if path.is_dir() else path
         response.status_code = 200 if path.is_file() else 404
         if response.ok:

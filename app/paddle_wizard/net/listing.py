@@ -8,6 +8,7 @@ from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from msgspec import Struct
 
+from paddle_wizard.model.addresses import local_path
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.net.http import Http
 from paddle_wizard.net.limits import MAX_PAGE_BYTES
@@ -25,15 +26,26 @@ class Link(Struct, frozen=True):
 
 
 def list_files(http: Http, index: str, project: str) -> list[Link]:
+    return _read_page(http, f"{index}/{project}/", project)
+
+
+def list_links(http: Http, place: str) -> list[Link]:
+    """Of pip's find-links: a page or a folder with the files of all projects."""
+    if place.startswith("file:") and (folder := local_path(place)).is_dir():
+        return [Link(path.name, path.as_uri()) for path in sorted(folder.glob("*.whl"))]
+    return _read_page(http, place, "directory listing")
+
+
+def _read_page(http: Http, url: str, title: str) -> list[Link]:
     def fetch() -> list[Link]:
-        response = http.get(f"{index}/{project}/", _HEADERS)
+        response = http.get(url, _HEADERS)
         body = http.read(response, MAX_PAGE_BYTES)
         if len(body) > MAX_PAGE_BYTES:
             raise NetworkError(response.url, "too-large", f"more than {MAX_PAGE_BYTES} bytes")
         text = body.decode("utf-8-sig", "replace")
         links = parse_listing(text, response.url)
-        if not any(link.filename.endswith(_ARCHIVES) for link in links) and not _is_empty_listing(text, project):
-            raise NetworkError(f"{index}/{project}/", "login-page")
+        if not any(link.filename.endswith(_ARCHIVES) for link in links) and not _is_empty_listing(text, title):
+            raise NetworkError(url, "login-page")
         return links
 
     try:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import unicodedata
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from paddle_wizard.model.addresses import has_clear_host, with_quoted_login, without_credentials
@@ -13,7 +14,7 @@ from paddle_wizard.model.sources import NO_PROXY, SYSTEM_PROXY
 from paddle_wizard.model.text import _
 from paddle_wizard.net.download_errors import NetworkError
 
-_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
+_SCHEMES = {"http", "https", "all"}
 _PORTS = {"http": 80, "https": 443, "socks4": 1080, "socks4a": 1080, "socks5h": 1080}
 _ANSWER_SECONDS = 5
 
@@ -51,21 +52,27 @@ def proxy_for(url: str, setting: str) -> str | None:
     return None if any(host.endswith(f".{name.strip(' .')}") for name in exceptions) else setting
 
 
-def proxy_variables(setting: str) -> dict[str, str | None]:
-    """What makes uv follow `setting`. It reads the settings of Windows and macOS by itself."""
-    variables: dict[str, str | None] = {}
-    for name in _VARIABLES:
-        given = os.environ.get(name) or os.environ.get(name.upper())
-        chosen = {SYSTEM_PROXY: given and (_tidy(given) or without_credentials(given)), NO_PROXY: None}.get(
-            setting, setting
-        )
-        variables |= dict.fromkeys((name, name.upper()), chosen)
-    if setting == NO_PROXY:
-        variables |= dict.fromkeys(("no_proxy", "NO_PROXY"), "*")
-    elif setting != SYSTEM_PROXY and (exceptions := os.environ.get("no_proxy") or os.environ.get("NO_PROXY")):
-        # A * would switch off the proxy that the user has just named.
-        variables |= dict.fromkeys(("no_proxy", "NO_PROXY"), None if exceptions.strip() == "*" else exceptions)
-    return variables
+def proxy_variables(setting: str, urls: Iterable[str] = ()) -> dict[str, str | None]:
+    """What makes uv take the same way as the wizard, above all to `urls`.
+
+    Nothing is left to uv's own reading of the system, since it misreads a proxy that Windows sets for each protocol.
+    """
+    from urllib.request import getproxies
+
+    if setting == SYSTEM_PROXY:
+        found = getproxies()
+        chosen = {
+            scheme: _tidy(found[scheme]) or without_credentials(found[scheme]) for scheme in _SCHEMES & found.keys()
+        }
+    else:
+        chosen = {} if setting == NO_PROXY else dict.fromkeys(_SCHEMES, setting)
+    exceptions = [(os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").strip()]
+    if exceptions == ["*"] and setting != SYSTEM_PROXY:
+        exceptions = []  # It would switch off the proxy that the user has just named.
+    exceptions += [urlsplit(url).hostname or "" for url in urls if not proxy_for(url, setting)]
+    variables = {f"{scheme}_proxy": chosen.get(scheme) for scheme in _SCHEMES}
+    variables["no_proxy"] = (",".join(filter(None, exceptions)) or None) if chosen and "*" not in exceptions else "*"
+    return {spelling: value for name, value in variables.items() for spelling in (name, name.upper())}
 
 
 def answers(proxy: str) -> bool:

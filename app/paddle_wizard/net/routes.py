@@ -13,6 +13,7 @@ from paddle_wizard.model.text import hide_credentials
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.net.http import Http, server
 from paddle_wizard.net.listing import list_files
+from paddle_wizard.net.public_indexes import is_public
 
 MAX_CONNECTIONS = 8
 # After each failure in a row. A source that has worked gets them all, since the Wi-Fi may come back.
@@ -114,9 +115,13 @@ def addresses(file: Artifact, http: Http) -> Iterator[str]:
 
 def _other_indexes(file: Artifact, http: Http) -> list[str]:
     """Another index counts only if there is a hash to hold it to."""
+    sources = http.sources
     if file.sha256 is None or not file.is_wheel:
         return []
-    indexes = dict.fromkeys((*http.sources.indexes, *http.sources.spare_mirrors))
+    # No other index may hear the name of what could be a private package.
+    if file.origin in (*sources.extra_indexes, *sources.find_links) and not is_public(file.origin or ""):
+        return []
+    indexes = dict.fromkeys((*sources.own_indexes, *sources.spare_mirrors))
     return [index for index in indexes if index != file.origin]
 
 

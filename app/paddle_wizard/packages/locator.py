@@ -3,9 +3,6 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
-from packaging.version import Version
-
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.packages import Artifact
 from paddle_wizard.model.plan import Build
@@ -14,10 +11,11 @@ from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.net.http import Http, server
-from paddle_wizard.net.listing import Link, list_files
+from paddle_wizard.net.listing import Link
+from paddle_wizard.packages.places import Places, artifact_for, links_to
 from paddle_wizard.packages.resolver import Resolver
-from paddle_wizard.packages.tags import Target, best_wheel, python_and_abi
-from paddle_wizard.packages.uv_errors import Unsolvable
+from paddle_wizard.packages.tags import Target, python_and_abi
+from paddle_wizard.packages.uv_errors import Unsolvable, not_on_index
 
 _OTHER_FILES_TO_TRY = 3
 
@@ -28,7 +26,6 @@ class Locator:
         self._asked = asked
         self._yanked: set[Build] = set()
         self._http, self._sources, self._resolver = http, sources, resolver
-        self._pages: dict[tuple[str, str], list[Link]] = {}
 
     def candidates(self, build: Build, python: Interpreter) -> Iterator[Artifact]:
         """Files that may be the build, to be tried in turn. Any of them may turn out to be gone."""
@@ -48,7 +45,9 @@ class Locator:
 
     def is_withdrawn(self, refused: NetworkError) -> bool:
         """Paddle's hosts answer 403 for a file that they lack. A web filter does so too, but for every file."""
-        listing = [page for page in self._pages.values() if any(link.url == refused.url for link in page)]
+        listing = [
+            page for page in self._resolver.indexes.pages.values() if any(link.url == refused.url for link in page)
+        ]
         if not listing:
             return True
         host = server(refused.url)
@@ -59,14 +58,17 @@ class Locator:
         return False
 
     def _on_package_indexes(self, build: Build, python: Interpreter) -> Iterator[Artifact]:
-        def pages(indexes: Sequence[str], _monitor: Monitor) -> dict[str, list[Link]]:
-            return {index: self._page(index, build.package) for index in indexes}
+        indexes, target = self._resolver.indexes, self._resolver.target or python
 
-        listed = self._resolver.indexes.ask(pages) if self._resolver.indexes.current else {}
-        for index, page in listed.items():
-            if links := self._usable(page, build, self._resolver.target or python):
-                yield _wheel(build, links, [link.url for link in links], index)
-        if not listed:
+        def look(places: Places, _monitor: Monitor) -> list[Artifact]:
+            found = {place: self._usable(indexes.page(place, build.package), build, target) for place in places.listed}
+            if not (any(found.values()) or places.with_default):
+                raise not_on_index(build.package)  # So that a mirror which lags is not taken at its word.
+            return [artifact_for(links, place) for place, links in found.items() if links]
+
+        with contextlib.suppress(Unsolvable):
+            yield from indexes.ask(look)
+        if indexes.current.with_default:
             yield from self._on_default_index(build, python)
 
     def _on_default_index(self, build: Build, python: Interpreter) -> list[Artifact]:
@@ -91,19 +93,18 @@ class Locator:
         origin = f"{index}/{build.variant}/{build.edition or ''}"
         outage = None
         try:
-            page = [] if build.edition else self._page(f"{index}/{build.variant}", build.package)
+            page = [] if build.edition else self._resolver.indexes.page(f"{index}/{build.variant}", build.package)
         except NetworkError as error:
             page, outage = [], error
         if links := self._usable(page, build, python):
-            urls = [link.url for link in links] + self._direct_urls(build, links[0].filename)
-            yield _wheel(build, links, urls, origin)
+            yield artifact_for(links, origin, self._direct_urls(build, links[0].filename))
             return
         # The file hosts answer while the index is down, and keep files that no page lists.
         if not _matching(page, build, python):
             tags = "-".join((*python_and_abi(python), build.platform_tag))
             filename = f"{build.package.replace('-', '_')}-{build.file_version}-{tags}.whl"
             if urls := self._direct_urls(build, filename):
-                yield _wheel(build, [Link(filename, urls[0])], urls, origin)
+                yield artifact_for([Link(filename, url) for url in urls], origin)
         if outage:
             raise outage
 
@@ -118,30 +119,6 @@ class Locator:
         folder = build.folder.replace("mkl-vs2017", "mkl-vs2019") if build.version.startswith("2.6.") else build.folder
         return [f"{host}/{build.version}/{folder}/{filename}"]
 
-    def _page(self, index: str, project: str) -> list[Link]:
-        if (index, project) not in self._pages:
-            self._pages[index, project] = list_files(self._http, index, project)
-        return self._pages[index, project]
-
 
 def _matching(page: Sequence[Link], build: Build, python: Interpreter | Target) -> list[Link]:
-    """The links to the build's file. Pages also list other projects, nightly builds and release candidates."""
-    names = []
-    for link in page:
-        with contextlib.suppress(InvalidWheelFilename):
-            if parse_wheel_filename(link.filename)[:2] == (build.package, Version(build.file_version)):
-                names.append(link.filename)
-    best = best_wheel(names, python)
-    return [link for link in page if link.filename == best]
-
-
-def _wheel(build: Build, links: Sequence[Link], urls: Sequence[str], origin: str) -> Artifact:
-    link = links[0]
-    return Artifact(
-        filename=link.filename,
-        urls=tuple(dict.fromkeys(urls)),
-        size=link.size,
-        sha256=link.sha256,
-        hash_is_published=link.sha256 is not None,
-        origin=origin,
-    )
+    return links_to(page, build.package, build.file_version, python)

@@ -6,7 +6,7 @@ import json
 import re
 import tempfile
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,12 +16,13 @@ from packaging.pylock import Pylock
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.packages import Artifact, InstalledPackage
 from paddle_wizard.model.progress import Monitor
+from paddle_wizard.net.certificates import write_bundle
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.net.http import Http, file_size
 from paddle_wizard.net.limits import UvWatch
-from paddle_wizard.net.listing import list_files
 from paddle_wizard.net.proxies import proxy_variables
 from paddle_wizard.packages.indexes import Indexes
+from paddle_wizard.packages.places import Places, artifact_for, links_to
 from paddle_wizard.packages.tags import Target, best_wheel
 from paddle_wizard.packages.uv_errors import explain_uv
 from paddle_wizard.system.uv import run_uv
@@ -63,35 +64,43 @@ class Resolver:
         return {change["name"]: change["version"] for change in changes if change["action"] == "installed"}
 
     def wheels(self, python: Interpreter, versions: dict[str, str], *, allow_yanked: bool = True) -> list[Artifact]:
-        if not versions:
-            return []
-        # uv takes a yanked file only for ==.
-        form = "{0}=={1}" if allow_yanked else "{0}>={1},<={1}"
-        pins = self._file("pins.txt", [form.format(*pin) for pin in versions.items()])
-        return self.indexes.ask(functools.partial(self._wheels, pins, python))
+        return self.indexes.ask(functools.partial(self._wheels, python, versions, allow_yanked)) if versions else []
 
-    def _wheels(self, pins: str, python: Interpreter, indexes: Sequence[str], monitor: Monitor) -> list[Artifact]:
-        arguments = ["compile", pins, "--no-deps", "--format", "pylock.toml"]
-        lock = Pylock.from_dict(tomllib.loads(self._uv(arguments, python, indexes, monitor)))
-        wheels = []
-        for package in lock.packages:
-            files = {}
-            for file in package.wheels or ():
-                url = file.url or (self._scratch / str(file.path)).as_uri()
-                files[file.filename] = Artifact(file.filename, (url,), file.size, file.hashes.get("sha256"))
+    def _wheels(
+        self, python: Interpreter, versions: dict[str, str], allow_yanked: bool, places: Places, monitor: Monitor
+    ) -> list[Artifact]:
+        """From the pages where the wizard can read them, since uv downloads a whole wheel if its page has no hash."""
+
+        def listed(name: str) -> Artifact | None:
+            for place in places.listed:
+                monitor.check()
+                page = self.indexes.page(place, name)
+                for usable in ([link for link in page if not link.yanked], page if allow_yanked else []):
+                    if links := links_to(usable, name, versions[name], self.target or python):
+                        return artifact_for(links, place)
+            return None
+
+        with ThreadPoolExecutor(8) as pool:
+            found = dict(zip(versions, pool.map(listed, versions), strict=True))
+            # uv takes a yanked file only for ==.
+            form = "{0}=={1}" if allow_yanked else "{0}>={1},<={1}"
+            if pins := [form.format(name, versions[name]) for name, wheel in found.items() if wheel is None]:
+                found |= {wheel.name: wheel for wheel in self._locked(pins, python, places, monitor)}
+            return list(pool.map(self._with_size, [wheel for name in sorted(found) if (wheel := found[name])]))
+
+    def _locked(self, pins: Sequence[str], python: Interpreter, places: Places, monitor: Monitor) -> Iterator[Artifact]:
+        arguments = ["compile", self._file("pins.txt", pins), "--no-deps", "--format", "pylock.toml"]
+        origin = self._http.sources.default_index if places.with_default else next(reversed(places.listed), None)
+        for package in Pylock.from_dict(tomllib.loads(self._uv(arguments, python, places, monitor))).packages:
+            files = {file.filename: file for file in package.wheels or ()}
             # uv lists only wheels that fit.
-            wheels.append(files[best_wheel(files, self.target or python) or next(iter(files))])
-        with ThreadPoolExecutor(4) as pool:
-            return list(pool.map(functools.partial(self._complete, indexes), wheels))
+            file = files[best_wheel(files, self.target or python) or next(iter(files))]
+            url, sha256 = file.url or (self._scratch / str(file.path)).as_uri(), file.hashes.get("sha256")
+            # Elsewhere uv may have computed the hash itself.
+            yield Artifact(file.filename, (url,), file.size, sha256, bool(sha256) and places.with_default, origin)
 
-    def _complete(self, indexes: Sequence[str], wheel: Artifact) -> Artifact:
-        """Where a page gives no hash, uv computes one itself; the user should not be told that it was published."""
-        listing = (i for i in indexes if any(k.sha256 == wheel.sha256 for k in list_files(self._http, i, wheel.name)))
-        origin = next(listing, None)
-        size = wheel.size if wheel.size is not None else self._size(wheel.urls[0])
-        published = wheel.sha256 is not None and (origin is not None or not indexes)
-        origin = origin or (indexes[0] if len(indexes) == 1 else None)
-        return replace(wheel, size=size, hash_is_published=published, origin=origin)
+    def _with_size(self, wheel: Artifact) -> Artifact:
+        return wheel if wheel.size is not None else replace(wheel, size=self._size(wheel.urls[0]))
 
     def _size(self, url: str) -> int | None:
         # If the file is really out of reach, the downloader will find that out, and look elsewhere.
@@ -104,18 +113,25 @@ class Resolver:
         (self._scratch / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         return name
 
-    def _uv(self, arguments: Sequence[str], python: Interpreter, indexes: Sequence[str], monitor: Monitor) -> str:
+    @functools.cached_property
+    def _authorities(self) -> str | None:
+        files = self._http.sources.certificates
+        return write_bundle(files, self._scratch / "authorities.pem") if files else None
+
+    def _uv(self, arguments: Sequence[str], python: Interpreter, places: Places, monitor: Monitor) -> str:
         sources = self._http.sources
         command = ["pip", *arguments, "--python", python.path, "--only-binary", ":all:"]
         command += ["--offline"] if sources.offline else []
-        variables = proxy_variables(sources.proxy)
+        command += ["--no-index"] if places.no_index else []
+        variables = places.uv_variables() | proxy_variables(sources.proxy, (*places.listed, *sources.own_indexes))
+        variables |= {"SSL_CERT_FILE": self._authorities} if self._authorities else {}
         if self.target:
             command += ["--python-version", self.target.python, "--python-platform", self.target.uv_platform]
             variables["MACOSX_DEPLOYMENT_TARGET"] = self.target.macos
-        for index in indexes:
-            self._http.require_live_proxy(index)
-        watch = UvWatch(indexes[0] if len(indexes) == 1 else "", self._scratch)
-        finished = run_uv(command, monitor, scratch=self._scratch, indexes=indexes, settings=variables, watch=watch)
+        for place in places.listed:
+            self._http.require_live_proxy(place)
+        watch = UvWatch(places.indexes[0] if len(places.indexes) == 1 else "", self._scratch)
+        finished = run_uv(command, monitor, scratch=self._scratch, settings=variables, watch=watch)
         if finished.code == 0:
             return finished.stdout
         error = explain_uv(finished.stderr)
@@ -123,17 +139,17 @@ class Resolver:
             self._http.require_live_proxy(error.url)
         elif missing := _MISSING.search(finished.stderr):
             # uv says the same when the index refuses, or shows a sign-in page. Asking it again raises the real error.
-            for index in indexes:
-                list_files(self._http, index, missing[1] or missing[2])
+            for place in places.listed:
+                self.indexes.page(place, missing[1] or missing[2])
         else:
-            self._require_no_detour(finished.stderr, indexes)
+            self._require_no_detour(finished.stderr, places)
         raise error
 
-    def _require_no_detour(self, output: str, indexes: Sequence[str]) -> None:
+    def _require_no_detour(self, output: str, places: Places) -> None:
         """uv reads the last reply of a redirect loop as the page or the wheel, and blames that."""
         urls = re.findall(r"`(https?://[^`]+)`", output)
         if broken := re.search(r"([\w.-]+)==(\S+) has an invalid package format", output):
-            links = (link for index in indexes for link in list_files(self._http, index, broken[1]))
+            links = (link for place in places.listed for link in self.indexes.page(place, broken[1]))
             urls += [link.url for link in links if f"-{broken[2]}-" in link.filename]
         try:
             if urls:

@@ -10,6 +10,8 @@ from paddle_wizard.model.text import _, hide_credentials
 from paddle_wizard.net.download_errors import CorruptDownload, NetworkError
 from paddle_wizard.system.disk import disk_full, permission_denied
 
+_TITLE = _("The packages cannot be installed as asked.")
+
 
 class Unsolvable(Blocked):
     """No set of wheels meets the requirements."""
@@ -60,11 +62,10 @@ def explain_uv(output: str) -> Failure:
 
 
 def _unsolvable(output: str, evidence: tuple[str, ...]) -> Unsolvable:
-    title = _("The packages cannot be installed as asked.")
     if match := re.search(r"Wheels are required for `([^`]+)`", output):
         return Unsolvable(
             Cause.BUILD_TOOLS_MISSING,
-            title,
+            _TITLE,
             _("{package} has no wheel for this Python. The wizard never builds from source.", package=match[1]),
             _("Leave out what needs it, and afterwards add that yourself with pip in the activated environment."),
             evidence=evidence,
@@ -72,25 +73,26 @@ def _unsolvable(output: str, evidence: tuple[str, ...]) -> Unsolvable:
     if match := re.search(r"([\w.-]+)\S* ha(?:s|ve) no wheels with a matching", output):
         return Unsolvable(
             Cause.NO_WHEEL_FOR_PYTHON,
-            title,
+            _TITLE,
             _("{package} has no wheel for this Python and system.", package=match[1]),
             Fix(_("Choose another Python, or leave out what needs it."), option="--python VERSION"),
             evidence=evidence,
         )
     if match := re.search(
-        r"([\w.-]+) was not found in the (?:package registry|cache)|there (?:is|are) no versions? of (\S+)", output
+        r"([\w.-]+) was not found in the (?:package registry|cache|provided)|there (?:is|are) no versions? of (\S+)",
+        output,
     ):
-        return Unsolvable(
-            Cause.VERSION_NOT_ON_INDEX,
-            title,
-            _("The package index does not have {package}.", package=match[1] or match[2]),
-            Fix(_("Check the spelling, or choose another source."), option="--index-url URL"),
-            evidence=evidence,
-        )
+        return not_on_index(match[1] or match[2], evidence)
     return Unsolvable(
         Cause.DEPENDENCY_CONFLICT,
-        title,
+        _TITLE,
         _("No set of versions on the index meets all of their requirements."),
         _("Leave out an extra package or its version limit, or choose a new environment."),
         evidence=evidence,
     )
+
+
+def not_on_index(package: str, evidence: tuple[str, ...] = ()) -> Unsolvable:
+    why = _("The package index does not have {package}.", package=package)
+    fix = Fix(_("Check the spelling, or choose another source."), option="--index-url URL")
+    return Unsolvable(Cause.VERSION_NOT_ON_INDEX, _TITLE, why, fix, evidence=evidence)

@@ -66,7 +66,7 @@ def provide(
     build = python.download
     if build is None:
         raise no_python(python.series)
-    return install_python(fetch_archive(build, sources, cache, monitor).path, build.folder_name, monitor, environment)
+    return install_python(fetch_archive(build, sources, cache, monitor).path, build, monitor, environment)
 
 
 def notices(planned: PythonChoice, provided: Interpreter) -> list[Message]:

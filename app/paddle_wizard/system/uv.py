@@ -1,6 +1,8 @@
 """Runs the uv that ships with the wizard."""
 
+import functools
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,7 +19,6 @@ def run_uv(
     monitor: Monitor,
     *,
     scratch: Path,
-    indexes: Sequence[str] = (),
     settings: process.Variables | None = None,
     watch: Callable[[int], None] = lambda pid: None,
 ) -> process.Finished:
@@ -37,13 +38,16 @@ def run_uv(
         **dict.fromkeys(("TMP", "TEMP") if sys.platform == "win32" else (), str(scratch)),
         **(settings or {}),
     }
-    if indexes:
-        # In variables, since an address may hold a password and a command line is public.
-        variables["UV_DEFAULT_INDEX"] = indexes[-1]
-        variables["UV_INDEX"] = " ".join(indexes[:-1]) or None
-        variables["UV_INDEX_STRATEGY"] = "unsafe-first-match"
     command = [_uv_path(), "--quiet", "--color=never", *arguments]
     return process.run(command, monitor, watch=watch, variables=variables, cwd=scratch)
+
+
+@functools.cache
+def default_index() -> str | None:
+    """Which index is the default is left to uv, and only its help says so."""
+    text = process.run([_uv_path(), "pip", "compile", "--help"], Monitor()).stdout
+    found = re.search(r"--default-index <[^<]*<(https://[^>\s]+)>", text)
+    return found[1] if found else None
 
 
 def _uv_path() -> Path:

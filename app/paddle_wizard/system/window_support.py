@@ -1,6 +1,7 @@
 """Whether a window can be opened. Qt aborts when it cannot, so a child process tries first."""
 
 import ctypes
+import importlib.util
 import os
 import shutil
 import sys
@@ -12,16 +13,22 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import resource
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.system.probe_runner import run_probe
+from paddle_wizard.system.terminal import shell_command
 
 # In the order of the columns of qt-libraries.txt.
 _INSTALL_COMMANDS = {"apt-get": "apt-get install", "dnf": "dnf install", "pacman": "pacman -S"}
+_QT = "PySide6-Essentials>=6.8,<6.13"  # as in pyproject.toml
 _MESSAGE_LINES = 40  # More would push the button off a small screen.
 
 
 def why_no_window(monitor: Monitor) -> Blocked | None:
+    title = _("The wizard's window cannot be opened here.")
+    if importlib.util.find_spec("PySide6") is None:
+        why = _("Qt, which draws the window, is not installed. It has no wheel for some older systems.")
+        command = shell_command([sys.executable, "-m", "pip", "install", _QT])
+        return Blocked(Cause.NO_DISPLAY, title, why, Fix(_("For the window, install it:"), command=command))
     if sys.platform != "linux":
         return None
-    title = _("The wizard's window cannot be opened here.")
     if not any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")):
         why = _("There is no graphical display, as on a server or over SSH.")
         fix = _("For the window, start the wizard on a desktop, or connect with X forwarding.")

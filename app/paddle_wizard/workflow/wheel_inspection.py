@@ -10,11 +10,10 @@ from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, os_reason
 from paddle_wizard.model.packages import Artifact, WheelFacts
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.net.download_errors import CorruptDownload
 from paddle_wizard.net.http import Http
-from paddle_wizard.net.source_settings import checked_url
+from paddle_wizard.net.source_settings import checked_url, make_sources
 from paddle_wizard.packages.cache import Cache
 from paddle_wizard.packages.remote_wheel import examine_wheel
 from paddle_wizard.packages.wheel_facts import facts_of_wheel, open_wheel
@@ -40,7 +39,8 @@ def _inspect_address(url: str, monitor: Monitor) -> WheelFacts:
     name = PurePosixPath(unquote(urlsplit(url).path)).name
     wheel = Artifact(name if name.endswith(".whl") else "download.whl", (url,))
     # A cache of its own, since what an address serves today is the question.
-    with Cache(folders.cache()).scratch() as scratch, contextlib.closing(Http(monitor, Sources((url,)))) as http:
+    sources = make_sources([url], None, no_mirrors=True)
+    with Cache(folders.cache()).scratch() as scratch, contextlib.closing(Http(monitor, sources)) as http:
         facts, _artifact, file = examine_wheel(wheel, http, Cache(scratch))
         return inspect_wheel(str(file.path), monitor) if file else facts
 

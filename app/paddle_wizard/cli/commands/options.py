@@ -65,7 +65,7 @@ def add_sources(parser: Parser) -> None:
     parser.option("--index-url", _("the package index to use; repeatable"), action="append", default=[], metavar="URL")
     parser.option("--paddle-index", _("an index to use instead of Paddle's own hosts"), metavar="URL")
     parser.option("--python-mirror", _("a mirror of python-build-standalone, to download Python from"), metavar="URL")
-    parser.option("--proxy", _("system (the default), direct, or an HTTP or SOCKS proxy's address"), default="system")
+    parser.option("--proxy", _("system, direct, or an HTTP or SOCKS proxy's address"))
     parser.option("--no-mirrors", _("use no built-in address, not even Paddle's own hosts"), action="store_true")
     explanation = _("use the wheel with this hash although it failed a check; repeatable")
     parser.option("--accept-file", explanation, type=_sha256, action="append", default=[], metavar="SHA256")
