@@ -73,6 +73,16 @@ def test_a_healthy_environment_is_left_alone_even_with_fix(venv, doctor):
 
 
 @pytest.mark.slow
+def test_the_arm64_crashes_are_named_once_and_mended(venv, doctor, computer):
+    env = venv("paddlepaddle")
+    computer(arch="arm64", features=[])
+    assert found(doctor()) == ["arm64-inference-crash"]
+    assert found(assert_named_and_repaired(doctor, "arm64-inference-crash")) == []
+    loaded = [env / "bin/python", "-c", "import sys; sys.modules['paddle_wizard_arm64']"]
+    assert subprocess.run(loaded, check=False).returncode == 0
+
+
+@pytest.mark.slow
 def test_nothing_changes_without_fix_or_without_a_yes(venv, doctor):
     env = venv("paddlepaddle")
     (site_packages(env) / "paddle/only_in_cpu.py").unlink()

@@ -144,6 +144,13 @@ LOGS = [
     ("dll-load-failed", "Process finished with exit code -1073741515"),
     ("native-crash", "进程已结束，退出代码为 -1073741819 (0xC0000005)"),
     ("openmp-duplicate", "OMP: Error #15: Initializing libomp.dylib, but found libiomp5.dylib already initialized."),
+    (
+        "arm64-inference-crash",
+        "3   paddle::AnalysisPredictor::PreparePirProgram()\n"
+        "4   paddle::AnalysisPredictor::SaveOrLoadPirParameters(bool)\n"
+        "5   std::filesystem::__cxx11::path::~path()\n"
+        "FatalError: `Segmentation fault` is detected by the operating system.",
+    ),
     ("zlib-segfault", "0   deflateReset\nFatalError: `Segmentation fault` is detected by the operating system."),
     (
         "non-ascii-path",

@@ -47,7 +47,6 @@ DEFAULTS = {
     "no GPU": (machine("windows"), "3.2.2 cpu"),
     "Apple silicon": (machine("macos", arch="arm64", features=[]), "3.2.2 cpu"),
     "Intel Mac": (machine("macos"), "3.0.0 cpu"),
-    "Linux on ARM": (machine("linux", arch="arm64", features=[]), "3.2.2 cpu"),
 }
 
 

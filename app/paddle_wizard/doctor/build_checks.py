@@ -17,7 +17,7 @@ from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.catalog import Fault, load_catalog
-from paddle_wizard.planning.fit import NOT_FORCEABLE, fault_checks, judge, startup_lines
+from paddle_wizard.planning.fit import NOT_FORCEABLE, fault_checks, judge, startup_lines, unmended_faults
 from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.planning_context import PlanningContext, planning_context
 
@@ -41,7 +41,9 @@ def judge_build(context: DoctorContext, monitor: Monitor) -> BuildVerdict:
     planning = _planning(context, choices)
     judged = min((judge(build, card, planning) for card in planning.cards or [None]), key=lambda c: len(c.obstacles))
     obstacles = [check for check in judged.obstacles if check.id not in NOT_FORCEABLE]
-    faults = [check for check in fault_checks(build, judged.card, planning) if check.level == "warning"]
+    # One that a start-up line mends is a finding only where the line is missing.
+    unmended = {fault.cause for fault in unmended_faults(build, judged.card, planning)}
+    faults = [c for c in fault_checks(build, judged.card, planning) if c.level == "warning" and c.cause in unmended]
 
     misfit = any(check.cause not in _OUTSIDE for check in obstacles)
     better = _better_build(context, build, choices, must_change=misfit) if misfit or faults else None

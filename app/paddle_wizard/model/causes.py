@@ -4,6 +4,7 @@ import enum
 
 
 class Cause(enum.StrEnum):
+    ARM64_INFERENCE_CRASH = "arm64-inference-crash"
     BAD_INPUT = "bad-input"
     BAD_PROFILE = "bad-profile"
     BLOCKED_BY_SECURITY = "blocked-by-security"
