@@ -198,7 +198,7 @@ def test_a_bundle_that_does_not_fit_says_why(index, make, review, this_python):
     folder, pythons = make(machine("linux", RTX_3060)), [{"path": this_python.path, "version": this_python.version}]
 
     def cause(*gpus, choices=(), pythons=pythons, **facts):
-        with pytest.raises(Blocked, match=r"It holds Paddle 3\.3\.1 \(cu126\)") as caught:
+        with pytest.raises(Blocked, match=r"It holds Paddle 3\.2\.2 \(cu126\)") as caught:
             review(folder, machine("linux", *gpus, pythons=pythons, **facts), **dict(choices))
         return caught.value.diagnosis.cause
 
