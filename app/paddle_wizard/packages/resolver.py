@@ -90,6 +90,8 @@ class Resolver:
 
     def _locked(self, pins: Sequence[str], python: Interpreter, places: Places, monitor: Monitor) -> Iterator[Artifact]:
         arguments = ["compile", self._file("pins.txt", pins), "--no-deps", "--format", "pylock.toml"]
+        # The others have been searched. uv would stop at one that has the release only for another Python.
+        places = Places((), (), ()) if places.with_default else places
         origin = self._http.sources.default_index if places.with_default else next(reversed(places.listed), None)
         for package in Pylock.from_dict(tomllib.loads(self._uv(arguments, python, places, monitor))).packages:
             files = {file.filename: file for file in package.wheels or ()}
