@@ -38,7 +38,8 @@ def reasons(selection: Selection, context: PlanningContext) -> Iterator[Message]
     if build.is_gpu and not build.is_paddle2:
         yield _("It brings its own CUDA libraries and cuDNN, so you need no CUDA toolkit.")
     if choices.paddle is None and not (installed and installed.version == build.version):
-        if unmended_faults(build, card, context):
+        warned = any(check.level == "warning" for check in fault_checks(build, card, context))
+        if warned or unmended_faults(build, card, context):
             yield _("Release {version} has a known fault, but none suits this computer better.", version=build.version)
         else:
             yield _("Release {version} is the best-proven one that suits this computer.", version=build.version)
