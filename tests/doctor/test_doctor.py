@@ -73,7 +73,9 @@ def test_a_healthy_environment_is_left_alone_even_with_fix(venv, doctor):
 
 
 @pytest.mark.slow
-def test_the_arm64_crashes_are_named_once_and_mended(venv, doctor, computer):
+def test_the_arm64_crashes_are_named_once_and_mended(venv, doctor, computer, monkeypatch):
+    # This computer's Python has to pass for one of ARM64.
+    monkeypatch.setattr("paddle_wizard.planning.python_choice.unusable_because", lambda *_arguments: None)
     env = venv("paddlepaddle")
     computer(arch="arm64", features=[])
     assert found(doctor()) == ["arm64-inference-crash"]

@@ -30,7 +30,7 @@ def plans_made(work):
 
 @pytest.mark.parametrize(
     ("wheel", "plans"),
-    [(None, 1), (paddle_wheel("3.2.2", "12.6", [86]), 1), (paddle_wheel("3.3.1", "11.8", [86]), 2)],
+    [(None, 1), (paddle_wheel("3.2.2", "12.6", [86]), 1), (paddle_wheel("3.2.2", "11.8", [86]), 2)],
     ids=["CPU", "GPU", "a wheel that contradicts the catalog"],
 )
 def test_the_plan_is_computed_once_unless_a_wheel_contradicts_it(asked, index, wheel, plans):

@@ -8,8 +8,8 @@ from tests.helpers.wizard import install, install_options, make_venv, packages_i
 
 GPU_VERIFIED = (0, "ok", "gpu-verified")
 BULK = {"paddle/libs/bulk.bin": bytes(3_000_000)}
-CU126 = paddle_wheel("3.3.1", "12.6", [75, 80, 86], ["nvidia-cudnn-cu12==9.5"], BULK)
-CU118 = paddle_wheel("3.3.1", "11.8", [61, 70, 75, 80, 86], files=BULK)
+CU126 = paddle_wheel("3.2.2", "12.6", [75, 80, 86], ["nvidia-cudnn-cu12==9.5"], BULK)
+CU118 = paddle_wheel("3.2.2", "11.8", [61, 70, 75, 80, 86], files=BULK)
 
 
 @pytest.fixture
@@ -37,11 +37,11 @@ def verification(result):
 def test_the_wheel_comes_from_paddle_and_its_requirements_from_the_default_index(tmp_path, run, paddle_index, serve):
     file_host = serve()
     noise = [
-        paddle_wheel("3.3.1"),
-        *(paddle_wheel(v, "12.6") for v in ("3.3.1.dev20260101", "3.3.1rc0", "3.3.1.post20260612+ab")),
+        paddle_wheel("3.2.2"),
+        *(paddle_wheel(v, "12.6") for v in ("3.2.2.dev20260101", "3.2.2rc0", "3.2.2.post20260612+ab")),
     ]
     noise += [
-        paddle_wheel("3.3.1", "12.6", tag=tag)
+        paddle_wheel("3.2.2", "12.6", tag=tag)
         for tag in ("cp38-cp38-linux_x86_64", f"{PYTHON_TAG}-{PYTHON_TAG}-win_amd64")
     ]
     for wheel in noise:
@@ -50,7 +50,7 @@ def test_the_wheel_comes_from_paddle_and_its_requirements_from_the_default_index
     paddle_index.publish_bare(make_wheel("nvidia-cudnn-cu12", "9.5", files={"wrong.py": ""}), "/cu126")
     result = run()
 
-    assert (result.summary, result.build) == (GPU_VERIFIED, ("3.3.1", "cu126"))
+    assert (result.summary, result.build) == (GPU_VERIFIED, ("3.2.2", "cu126"))
     assert file_host.whole_downloads() == [path]
     assert run_in(tmp_path / "env", "import nvidia_cudnn_cu12 as cudnn; print(cudnn.__version__)") == "9.5"
     assert verification(result) == "contents"
@@ -77,7 +77,7 @@ def test_variants_with_one_file_name_are_kept_apart_and_remembered(tmp_path, run
 @pytest.mark.parametrize(
     "content",
     [
-        paddle_wheel("3.3.1", "12.6", [86], swapped={"paddle/only_in_gpu.py": b"changed"}).content,
+        paddle_wheel("3.2.2", "12.6", [86], swapped={"paddle/only_in_gpu.py": b"changed"}).content,
         CU126.content[:100_000] + b"\1" + CU126.content[100_001:],
     ],
     ids=["against RECORD", "against its CRC"],
@@ -93,9 +93,9 @@ def test_damage_is_found_without_a_published_hash(tmp_path, run, paddle_index, c
 @pytest.mark.parametrize(
     "liar",
     [
-        paddle_wheel("3.3.1", "12.6", [90], files=BULK),
-        paddle_wheel("3.3.1", "14.0", [86], files=BULK),
-        paddle_wheel("3.3.1", files=BULK),
+        paddle_wheel("3.2.2", "12.6", [90], files=BULK),
+        paddle_wheel("3.2.2", "14.0", [86], files=BULK),
+        paddle_wheel("3.2.2", files=BULK),
         paddle_wheel("3.0.0", "12.6", [86], files=BULK),
     ],
     ids=["lacks the card", "exceeds the driver", "is a CPU wheel", "is another release"],
@@ -105,16 +105,16 @@ def test_a_wheel_that_contradicts_the_catalog_is_passed_over_before_its_download
     good = paddle_index.publish_bare(CU118, "/cu118")
     result = run()
 
-    assert (result.summary, result.build) == (GPU_VERIFIED, ("3.3.1", "cu118"))
+    assert (result.summary, result.build) == (GPU_VERIFIED, ("3.2.2", "cu118"))
     assert paddle_index.whole_downloads() == [good]
-    assert "Paddle 3.3.1 for CUDA 12.6 was planned, but" in result.json["notices"][0]
+    assert "Paddle 3.2.2 for CUDA 12.6 was planned, but" in result.json["notices"][0]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("ranges", [True, False])
 def test_architectures_that_only_the_binary_shows_are_read_before_any_change(tmp_path, run, paddle_index, ranges):
     library = {"paddle/libs/libphi.so": fat_binary([90]) * 20 + fat_binary([86])}
-    paddle_index.publish_bare(paddle_wheel("3.3.1", "12.6", files=library), "/cu126")
+    paddle_index.publish_bare(paddle_wheel("3.2.2", "12.6", files=library), "/cu126")
     paddle_index.publish_bare(CU118, "/cu118")
     paddle_index.ranges = ranges
     before = snapshot(make_venv(tmp_path / "env"))
@@ -122,17 +122,17 @@ def test_architectures_that_only_the_binary_shows_are_read_before_any_change(tmp
     assert run("--variant", "cu126").summary == (3, "blocked", "gpu-arch-unsupported")
     assert snapshot(tmp_path / "env") == before
     result = run()
-    assert (result.summary, result.build) == (GPU_VERIFIED, ("3.3.1", "cu118"))
+    assert (result.summary, result.build) == (GPU_VERIFIED, ("3.2.2", "cu118"))
 
 
 @pytest.mark.slow
 def test_a_withdrawn_file_gives_way_to_the_next_candidate_only_within_the_users_choices(tmp_path, run, paddle_index):
     paddle_index.routes[paddle_index.publish_bare(CU126, "/cu126")] = 403
-    paddle_index.publish_bare(paddle_wheel("3.2.2", "12.6", [86]), "/cu126")
+    paddle_index.publish_bare(paddle_wheel("3.3.1", "12.6", [86]), "/cu126")
 
-    assert run("--paddle", "3.3.1", "--device", "gpu").summary == (3, "blocked", "version-not-on-index")
+    assert run("--paddle", "3.2.2", "--device", "gpu").summary == (3, "blocked", "version-not-on-index")
     assert not (tmp_path / "env").exists()
-    assert run().build == ("3.2.2", "cu126")
+    assert run().build == ("3.3.1", "cu126")
 
 
 @pytest.mark.slow

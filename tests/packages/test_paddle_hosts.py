@@ -10,8 +10,8 @@ from tests.helpers.small_sources import stock
 from tests.helpers.wheels import empty_nvidia_wheels, paddle_wheel
 
 BULK = {"paddle/libs/bulk.bin": random.Random(1).randbytes(1_500_000)}
-GOOD = paddle_wheel("3.3.1", "12.6", [86], files=BULK)
-ODD = paddle_wheel("3.3.1", "12.6", [86], files=BULK, swapped={"paddle/only_in_gpu.py": b"changed"})
+GOOD = paddle_wheel("3.2.2", "12.6", [86], files=BULK)
+ODD = paddle_wheel("3.2.2", "12.6", [86], files=BULK, swapped={"paddle/only_in_gpu.py": b"changed"})
 PATH = f"/stable/cu126/paddlepaddle-gpu/{GOOD.filename}"
 
 
@@ -33,12 +33,12 @@ def run(make_bundle, serve):
 def test_a_file_that_the_page_lacks_is_taken_from_a_file_host(hosts, run):
     _page, cdn, origin = hosts
     cdn.missing, origin.routes[PATH] = 403, GOOD.content
-    assert run().build == ("3.3.1", "cu126")
+    assert run().build == ("3.2.2", "cu126")
 
 
 def test_403_for_every_listed_file_is_a_network_error(hosts, run):
     page, cdn, origin = hosts
-    for wheel in (GOOD, paddle_wheel("3.2.2", "12.6", [86])):
+    for wheel in (GOOD, paddle_wheel("3.3.1", "12.6", [86])):
         origin.routes[page.publish_bare(wheel, "/cu126", origin)] = 403
     cdn.missing = 403
     result = run()
@@ -61,7 +61,7 @@ def test_paddle_2_takes_the_place_of_paddle_3_only_with_consent(hosts, run):
 def test_the_index_may_be_spelt_as_in_paddles_own_commands(serve, run, ending):
     own = serve()
     own.publish_bare(GOOD, "/cu126")
-    assert run("--paddle-index", own.url + ending).build == ("3.3.1", "cu126")
+    assert run("--paddle-index", own.url + ending).build == ("3.2.2", "cu126")
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_the_cdn_competes_with_the_linked_host_from_the_start(hosts, run, small_
     page.publish_bare(GOOD, "/cu126", origin)
     cdn.routes[PATH], origin.rate = GOOD.content, 150_000
 
-    assert run().build == ("3.3.1", "cu126")
+    assert run().build == ("3.2.2", "cu126")
     assert cdn.bytes_sent > 0
 
 
@@ -86,7 +86,7 @@ def test_a_cdn_with_another_file_does_not_spoil_the_linked_one(hosts, run, small
     page, cdn, origin = hosts
     page.publish_bare(GOOD, "/cu126", origin)
     cdn.routes[PATH] = content
-    assert run().build == ("3.3.1", "cu126")
+    assert run().build == ("3.2.2", "cu126")
 
 
 @pytest.mark.parametrize("ranges", [True, False])
@@ -102,7 +102,7 @@ def test_a_wheel_that_fails_only_its_record_twice_is_kept_until_it_is_accepted(h
 
     origin.requests.clear()
     accept = refused.json["diagnoses"][0]["actions"][0]["command"]
-    assert command(*accept[1:], "--json").build == run().build == ("3.3.1", "cu126")
+    assert command(*accept[1:], "--json").build == run().build == ("3.2.2", "cu126")
     assert origin.requests == []
     assert not list(home.glob("cache/held/*"))
 
@@ -127,7 +127,7 @@ def test_a_wrong_crc_is_never_offered_for_acceptance(hosts, run, home):
 
 def test_a_wheel_that_was_uploaded_again_costs_one_download(hosts, run, command, home):
     page, _cdn, origin = hosts
-    page.publish_bare(paddle_wheel("3.3.1", "12.6", [86]), "/cu126", origin)
+    page.publish_bare(paddle_wheel("3.2.2", "12.6", [86]), "/cu126", origin)
     assert run().code == command("cache", "--clean").code == 0
     origin.routes[PATH], origin.bytes_sent = GOOD.content, 0
 

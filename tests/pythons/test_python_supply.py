@@ -130,6 +130,6 @@ def test_a_python_that_can_be_downloaded_is_not_said_to_be_here():
 
     assert (plan.selection.python.interpreter, link.state) == (None, "supplied")
     assert "will set up a Python" in str(link.text)
-    assert "--paddle 3.3.1 --variant cu129" in as_printed(
+    assert "--paddle 3.2.2 --variant cu129" in as_printed(
         *explain("no kernel image is available", bare).diagnoses[0].fixes
     )
