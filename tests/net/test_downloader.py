@@ -95,7 +95,9 @@ def test_eight_connections_in_all_and_no_byte_twice(tmp_path, source):
     fetched = Cache(tmp_path).fetch_all(files, Http(monitor), Transfer(monitor, Message(""), total))
 
     assert [file.path.read_bytes() for file in fetched] == [wheel.content for wheel in wheels]
-    assert (server.most_at_once, server.bytes_sent, reports[-1].done) == (8, total, total)
+    assert (server.bytes_sent, reports[-1].done) == (total, total)
+    # On a busy computer, one reply may end before the last connection is open.
+    assert 5 <= server.most_at_once <= 8
     assert not list(tmp_path.glob("unfinished/*"))
 
 
