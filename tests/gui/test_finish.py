@@ -52,7 +52,7 @@ def test_every_page_can_be_worked_by_keyboard_and_by_screen_reader(window, index
             reached.add(QApplication.focusWidget())
             # Within a group of radio buttons it is the arrow keys that move.
             for key in (
-                [Qt.Key.Key_Down] * 2 + [Qt.Key.Key_Up] * 2
+                [Qt.Key.Key_Down] * 3 + [Qt.Key.Key_Up] * 3
                 if QApplication.focusWidget().inherits("QRadioButton")
                 else ()
             ):

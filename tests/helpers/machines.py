@@ -7,6 +7,7 @@ from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.choices import parse_choices
 from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.planning_context import planning_context
+from paddle_wizard.projects.project_files import with_project_read
 
 RTX_3060 = ("NVIDIA GeForce RTX 3060", "8.6")
 GTX_1080 = ("NVIDIA GeForce GTX 1080", "6.1")
@@ -34,7 +35,11 @@ def pythons(*versions):
 
 
 def plan(computer, wheels=None, installed=None, **choices):
-    return make_plan(planning_context(computer, parse_choices(**choices), load_catalog(), wheels, installed=installed))
+    return make_plan(
+        planning_context(
+            computer, with_project_read(parse_choices(**choices)), load_catalog(), wheels, installed=installed
+        )
+    )
 
 
 def saved(folder, *arguments, **options):

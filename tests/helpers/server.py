@@ -38,11 +38,12 @@ class Server:
         self._http.shutdown()
         self._http.server_close()
 
-    def publish(self, *wheels):
-        """List wheels as a modern index does, with sizes and hashes."""
+    def publish(self, *wheels, day=None):
+        """List wheels as a modern index does, with sizes and hashes, and with `day` as the date of their upload."""
         for wheel in wheels:
             self.routes[f"/files/{wheel.filename}"] = wheel.content
             entry = {"filename": wheel.filename, "url": f"/files/{wheel.filename}", "size": len(wheel.content)}
+            entry |= {"upload-time": f"{day}T12:00:00Z"} if day else {}
             files = self._listed.setdefault(wheel.name, [])
             files.append({**entry, "hashes": {"sha256": wheel.sha256}})
             page = {"meta": {"api-version": "1.1"}, "name": wheel.name, "files": files}

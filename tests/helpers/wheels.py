@@ -5,6 +5,7 @@ import hashlib
 import io
 import struct
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 from typing import NamedTuple
@@ -81,3 +82,26 @@ def fat_binary(architectures, kind=2):
 
 def _digest(data):
     return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+
+
+def make_source(name, version, requires=(), first="", tag="py3-none-any"):
+    """A source archive with a build backend of its own, which runs the code `first`."""
+    wheel, stem = make_wheel(name, version, requires, tag=tag), f"{name.replace('-', '_')}-{version}"
+    backend = (
+        f"import pathlib\n{first}\n"
+        "def build_wheel(folder, config_settings=None, metadata_directory=None):\n"
+        f"    pathlib.Path(folder, {wheel.filename!r}).write_bytes({wheel.content!r})\n"
+        f"    return {wheel.filename!r}\n"
+    )
+    members = {
+        "PKG-INFO": f"Metadata-Version: 1.0\nName: {name}\nVersion: {version}\n",
+        "pyproject.toml": '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n',
+        "backend.py": backend,
+    }
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for path, text in members.items():
+            member = tarfile.TarInfo(f"{stem}/{path}")
+            member.size = len(text.encode())
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return Wheel(name, f"{stem}.tar.gz", buffer.getvalue())

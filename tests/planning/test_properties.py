@@ -6,10 +6,12 @@ from collections import Counter
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from msgspec.structs import asdict
 
 from paddle_wizard.model.advice import as_fix
+from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.choices import parse_choices
+from paddle_wizard.planning.planner import make_plan
+from paddle_wizard.planning.planning_context import planning_context
 from tests.helpers.machines import GTX_1080, MODERN_CPU, RTX_3060, RTX_5070, machine, plan, pythons
 from tests.planning import oracle
 
@@ -158,7 +160,8 @@ def test_the_build_that_a_plan_offers_instead_really_plans():
         fixes = [as_fix(fix) for check in plan(computer, **choices).checks for fix in check.fixes]
         for offer in (fix for fix in fixes if fix.action and "variant" in fix.action.choices):
             options = offer.action.choices
-            selection = plan(computer, **asdict(parse_choices(**choices).changed(**options))).selection
+            changed = parse_choices(**choices).changed(**options)
+            selection = make_plan(planning_context(computer, changed, load_catalog())).selection
             assert selection, offer
             assert (selection.build.version, selection.build.variant) == (options["paddle"], options["variant"])
             assert oracle.faults(computer, selection) == []

@@ -20,6 +20,10 @@ PLATFORMS = {
 MEANINGS = {
     "bad-input": "An option, or a file that was given, makes no sense.",
     "bad-profile": "A machine profile is malformed, too large, or from a newer release.",
+    "build-failed": "A package with no wheel could not be built, or its build ran out of time.",
+    "conda-conflict": "Paddle and a package of conda's cannot be loaded together, or only conda can change a package.",
+    "externally-managed": "The environment is marked as one that only its own package manager may change.",
+    "import-failed": "A package that the project names cannot be imported, alone or beside Paddle.",
     "changed-since": "The last change cannot be undone, since the environment has changed again.",
     "environment-busy": "Another wizard or program is working on the environment.",
     "files-in-the-way": "A link, or a file that no review has named, is where the wizard would write.",

@@ -19,6 +19,7 @@ from paddle_wizard.gui.pages.picture_trial import PictureTrial
 from paddle_wizard.gui.theme import apply_theme
 from paddle_wizard.gui.translation import switch_language
 from paddle_wizard.gui.worker import Worker
+from paddle_wizard.model.advice import install_with
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.resources import resource
 from paddle_wizard.pythons.python_query import ask_python
@@ -78,6 +79,20 @@ def ocr_states(folder):
         yield "done-ocr", window
 
 
+def project_states(folder):
+    (project := folder / "scanner").mkdir()
+    (project / "requirements.txt").write_text("paddlepaddle==2.2.2\nprotobuf==3.19.3\ndocopt\nno-such-package-at-all\n")
+    with wizard(folder / "project-env", device="cpu", projects=[project]) as window:
+        yield "check-project", window
+        press_main(window), settle(window)
+        yield "project-obstacles", window
+        for answer in ("no-such-package-at-all", "docopt"):
+            window.perform(install_with(leave_out=answer)), settle(window)
+        yield "review-project", window
+        press_main(window), settle(window)
+        yield "done-project", window
+
+
 def states(folder):
     """Each is a name and a window that shows it."""
     env = folder / "paddle-env"
@@ -120,6 +135,7 @@ def states(folder):
         yield "done", window
         yield "done-unfolded", unfolded(window)
     yield from ocr_states(folder)
+    yield from project_states(folder)
     # A start-up file that spoils one operation, for the pages that show a failure.
     spoiler = next(env.glob("lib/*/site-packages")) / "spoil.pth"
     spoiler.write_text("import numpy; numpy.einsum = lambda *a, real=numpy.einsum: real(*a) * 2")

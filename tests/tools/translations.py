@@ -12,7 +12,8 @@ from paddle_wizard.model.text import LANGUAGES
 TEXT_KEYS = {
     "rules/*.toml": ("title", "why", "fixes", "text"),
     "faults.toml": ("message", "way_out"),
-    "goals.toml": ("title", "about"),
+    "goals.toml": ("title", "about", "proof"),
+    "packages.toml": ("loss",),
 }
 
 

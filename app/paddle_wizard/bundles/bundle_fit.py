@@ -31,7 +31,7 @@ def choices_of(manifest: Manifest, choices: Choices) -> Choices:
             why,
             Fix(_("Choose a new folder, and leave the Python to the wizard."), in_new_folder(python=None)),
         )
-    same_release = not choices.paddle or f"{manifest.paddle}.".startswith(f"{choices.paddle}.")
+    same_release = not choices.release or f"{manifest.paddle}.".startswith(f"{choices.paddle}.")
     if not (same_release and choices.variant in (None, held.variant) and choices.device in ("auto", held.device)):
         fix = Fix(_("Take the build that it holds."), install_with(paddle=None, variant=None, device="auto", gpu=None))
         raise _misfit(Cause.VERSION_NOT_ON_INDEX, manifest, _("Another build was asked for."), fix)

@@ -72,6 +72,7 @@ class Manifest(msgspec.Struct, frozen=True):
     written: tuple[tuple[str, str], ...] | None = None  # the path and SHA-256 of all that the wizard put in the folder
     goal: str | None = None  # its requirement is among `extras` too
     models: tuple[ModelFile, ...] = ()
+    project: tuple[str, ...] = ()  # the packages that a project named; their requirements are among `extras`
 
     @property
     def description(self) -> Message:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
+from packaging.requirements import Requirement
 
 from paddle_wizard.bundles import bundle_writer
 from paddle_wizard.bundles.bundle_format import BUNDLE_FORMAT, FONT, MODELS, Manifest, ModelFile
 from paddle_wizard.bundles.how_to import instructions
 from paddle_wizard.changes.fallback import fallback_between
 from paddle_wizard.changes.job import Job, Proposal
-from paddle_wizard.changes.session import Access, ChosenBuild, Session
+from paddle_wizard.changes.session import Access, ChosenBuild, Session, question_about
 from paddle_wizard.changes.steps import Step, run_steps
 from paddle_wizard.changes.update import DOWNLOAD_BYTES_PER_SECOND
 from paddle_wizard.detect.host import this_platform
@@ -31,15 +32,19 @@ from paddle_wizard.model.resources import resource
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.model.versions import numbers
+from paddle_wizard.net.source_settings import for_project
 from paddle_wizard.packages.fetch import DOWNLOADING, fetch
+from paddle_wizard.packages.remote_wheel import PaddleWheel
 from paddle_wizard.packages.tags import Target, target_for
 from paddle_wizard.packages.wheel_facts import facts_of_wheel, open_wheel
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.planning_context import planning_context
+from paddle_wizard.projects.project_files import with_project_read
 from paddle_wizard.pythons import python_supply
 from paddle_wizard.pythons.python_query import with_python_identified
 from paddle_wizard.pythons.python_search import detect_pythons
+from paddle_wizard.solving.question import Question
 from paddle_wizard.system import disk
 from paddle_wizard.system.carried import portable_wizard
 from paddle_wizard.system.files import sha256_of
@@ -63,6 +68,7 @@ class BundleProposal(Proposal[BundleRequest], frozen=True, kw_only=True):
     files: tuple[Artifact, ...]  # Paddle's is the first
     replaces: Fingerprints  # files of the user's, which the notices name
     models: ModelPlan | None
+    project: tuple[str, ...]  # its requirements, as they were met
 
     @property
     def plan(self) -> Plan:
@@ -100,7 +106,8 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
 
     def propose(self, request: BundleRequest, monitor: Monitor) -> BundleProposal:
         bundle_writer.require_room_for_bundle(request.output)
-        machine, sources, choices = request.machine, request.sources, with_python_identified(request.choices, monitor)
+        machine, sources = request.machine, request.sources
+        choices = with_project_read(with_python_identified(request.choices, monitor))
         given = choices.python if isinstance(choices.python, Interpreter) else None
         pythons = () if given else python_supply.downloadable(machine.platform, sources)
         if given:
@@ -119,12 +126,21 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
 
         with self._working_on(request), self.cache.in_use():
             runner = given or self._any_python(sources, monitor)
-            session = self._connect(Access(sources, choices.paddle, context.names_own_packages), monitor)
-            chosen = session.choose_build(first, context, lambda s: session.read_wheel(s.listed, runner, target(s)))
-            selection = selected(chosen.plan)
-            _changes, files = session.resolve(
-                (), runner, chosen.wheel, (*selection.requirements, "pip"), (), target(selection)
+            session = self._connect(
+                Access(sources, choices.release, context.names_own_packages), monitor, choices.project
             )
+
+            def read(selection: Selection) -> PaddleWheel | None:
+                return session.read_wheel(selection.listed, runner, target(selection))
+
+            def question_for(python: PythonChoice) -> Question:
+                selection = replace(selected(chosen.plan), python=python)
+                return question_about(chosen, runner, (), (*selection.requirements, "pip"), target(selection))
+
+            chosen = session.choose_build(first, context, read)
+            chosen = session.with_project_python(chosen, read, question_for)
+            selection = selected(chosen.plan)
+            solution, files = session.resolve(question_for(selection.python), chosen.wheel.artifact)
             to_fetch = sum(self.cache.still_to_fetch(file) for file in files if not self.cache.lookup(file, monitor))
             models = self._plan_models(session, files, choices, request.output)
         on_stick = bundle_writer.room_needed(request.output, {file.filename: file.size or 0 for file in files})
@@ -134,7 +150,8 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
         disk.require_space([(request.output, on_stick), (self.cache.root, to_fetch), *for_models])
 
         replaces = self._files_in_the_way(request.output)
-        notices = [*chosen.notices, *replacement_notices(request.output, replaces)]
+        notices = [*choices.project.source_notes, *choices.project.notes, *chosen.notices, *solution.notices]
+        notices += [*replacement_notices(request.output, replaces)]
         notices += replace(models, cache=request.output / MODELS).notices if models else ()
         if selection.python.download is None:
             version = selection.python.series
@@ -149,6 +166,7 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
             files=files,
             replaces=replaces,
             models=models,
+            project=solution.requirements,
         )
 
     def _carry_out(self, proposal: BundleProposal, monitor: Monitor) -> Outcome | None:
@@ -156,7 +174,14 @@ class BundleJob(Job[BundleRequest, BundleProposal]):
         models, notices, trouble = dict[str, Path](), list(proposal.notices), list[Diagnosis]()
 
         def download(monitor: Monitor) -> None:
-            files.extend(fetch(proposal.files, request.sources, self.cache, monitor))
+            files.extend(
+                fetch(
+                    proposal.files,
+                    for_project(request.sources, proposal.chosen.context.choices.project),
+                    self.cache,
+                    monitor,
+                )
+            )
             if proposal.python:
                 files.append(python_supply.fetch_archive(proposal.python, request.sources, self.cache, monitor))
 
@@ -230,7 +255,8 @@ def _write(
         variant=selection.build.variant,
         edition=selection.build.edition,
         python=selection.python.series,
-        extras=request.choices.requirements,
+        extras=(*request.choices.requirements, *proposal.project),
+        project=tuple(Requirement(line).name for line in proposal.project),
         python_build=proposal.python,
         files=tuple(map(bundle_writer.entry_for, files)),
         goal=request.choices.goal,

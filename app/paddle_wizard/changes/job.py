@@ -4,7 +4,7 @@ import abc
 import contextlib
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -14,19 +14,21 @@ from msgspec.structs import replace
 from paddle_wizard.changes.fallback import Fallback
 from paddle_wizard.changes.session import Access, Session
 from paddle_wizard.changes.update import Resolution
+from paddle_wizard.environments import conda
 from paddle_wizard.environments.lock import lock_environment
 from paddle_wizard.environments.suitability import require_usable_name
 from paddle_wizard.environments.unpacking import edited_files
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis, Failure
-from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.outcome import Outcome, PlanBlocked
 from paddle_wizard.model.packages import Artifact, Environment
 from paddle_wizard.model.progress import Monitor
+from paddle_wizard.model.project import Project
 from paddle_wizard.model.text import Message, _, joined
-from paddle_wizard.net.source_settings import for_environment
+from paddle_wizard.net.source_settings import for_environment, for_project
 from paddle_wizard.packages.cache import Cache
 from paddle_wizard.packages.remote_wheel import PaddleWheel
+from paddle_wizard.solving.question import Question
 from paddle_wizard.system import disk, folders
 from paddle_wizard.system.ownership import Fingerprints, Unreviewed, fingerprints_of, names_in
 
@@ -139,9 +141,11 @@ class Job(abc.ABC, Generic[R, P]):
         unused = _("These settings of pip or uv were found and not used: {names}.", names=names)
         return replace(diagnosis, why=joined([diagnosis.why, unused]))
 
-    def _connect(self, access: Access, monitor: Monitor) -> Session:
+    def _connect(self, access: Access, monitor: Monitor, project: Project | None = None) -> Session:
         if self._environment and not access.local_files:
             access = access._replace(sources=for_environment(access.sources, self._environment))
+        if project and not access.local_files:
+            access = access._replace(sources=for_project(access.sources, project))
         self._unused_settings = () if access.local_files else access.sources.unused_settings
         if self._session is None or self._session.access != access:
             self.forget()
@@ -159,14 +163,15 @@ class Job(abc.ABC, Generic[R, P]):
         self,
         session: Session,
         environment: Environment,
-        python: Interpreter,
+        question: Question,
         paddle: PaddleWheel,
-        requirements: Sequence[str],
         reinstall: tuple[str, ...] = (),
     ) -> Resolution:
-        """What it takes to give the environment this Paddle and `requirements`, if there is room for that."""
+        """What it takes to give the environment this Paddle and the rest, if there is room for that."""
         path, monitor = environment.path, session.http.monitor
-        changes, artifacts = session.resolve(environment.packages, python, paddle, tuple(requirements), reinstall)
+        solution, artifacts = session.resolve(question, paddle.artifact, reinstall)
+        if changes := conda.marked(environment, solution.changes):
+            conda.require_not_managed(environment)
         cached = {a: (a == paddle.artifact and paddle.file) or self.cache.lookup(a, monitor) for a in artifacts}
         to_download = tuple(artifact for artifact, file in cached.items() if file is None)
         unpacked = sum(paddle.facts.unpacked_bytes if a == paddle.artifact else _unpacked_guess(a) for a in artifacts)
@@ -174,7 +179,19 @@ class Job(abc.ABC, Generic[R, P]):
         disk.require_space([(path, disk_bytes), (self.cache.root, sum(map(self.cache.still_to_fetch, to_download)))])
         replaces = self._files_in_the_way(path) | fingerprints_of(path, edited_files(environment, changes))
         at_hand = tuple(filter(None, cached.values()))
-        return Resolution(environment, python, session.sources, changes, at_hand, to_download, disk_bytes, replaces)
+        overwritten = conda.overwritten(environment, changes, names_in(self._files_in_the_way(path)))
+        return Resolution(
+            environment,
+            question.python,
+            session.sources,
+            changes,
+            at_hand,
+            to_download,
+            disk_bytes,
+            replaces,
+            overwritten,
+            solution.notices,
+        )
 
 
 def _unpacked_guess(wheel: Artifact) -> int:

@@ -11,12 +11,13 @@ from msgspec.structs import replace
 
 from paddle_wizard.changes.steps import Step
 from paddle_wizard.environments import unpacking
+from paddle_wizard.environments.conda import change_notices
 from paddle_wizard.environments.inspection import inspect_environment
 from paddle_wizard.environments.transaction import Transaction, transaction
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
 from paddle_wizard.model.machine import Interpreter
-from paddle_wizard.model.packages import Artifact, Change, Environment, VerifiedFile
+from paddle_wizard.model.packages import MADE_HERE, Artifact, Change, Environment, VerifiedFile
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _, format_size
@@ -41,6 +42,12 @@ class Resolution(Struct, frozen=True):
     to_download: tuple[Artifact, ...] = ()
     disk_bytes: int = 0
     replaces: Fingerprints = set()  # files of the user's, which the review must name
+    overwritten: tuple[Change, ...] = ()  # packages that stay, but lose files
+    remarks: tuple[Message, ...] = ()  # on how the versions came about
+
+    @property
+    def listed_changes(self) -> tuple[Change, ...]:
+        return (*self.changes, *self.overwritten)
 
     @property
     def download_bytes(self) -> int:
@@ -48,7 +55,11 @@ class Resolution(Struct, frozen=True):
 
     @property
     def notices(self) -> tuple[Message, ...]:
-        return replacement_notices(self.environment.path, self.replaces)
+        return (
+            *self.remarks,
+            *change_notices(self.listed_changes),
+            *replacement_notices(self.environment.path, self.replaces),
+        )
 
     def summary_with(self, more_to_download: int, more_on_disk: int) -> Message:
         download, room = (
@@ -111,7 +122,8 @@ class Update(contextlib.ExitStack):
         accepted = [file for file in self.files if file.sha256 in self.resolution.sources.accepted_files]
 
         def names(kind: str) -> str:
-            return ", ".join(f.artifact.name for f in self.files if f.verification == kind and f not in accepted)
+            fetched = (f for f in self.files if f not in accepted and f.artifact.origin != MADE_HERE)
+            return ", ".join(f.artifact.name for f in fetched if f.verification == kind)
 
         for file in accepted:
             yield _("{name} is installed as it is, because you accepted it.", name=file.artifact.filename)

@@ -45,8 +45,8 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise _not_understood(Message("{text}", text=message), self.prog)
 
-    def option(self, name: str, explanation: Message, **settings: Any) -> None:
-        self.options.append(self.add_argument(name, help=str(explanation), **settings))
+    def option(self, name: str, explanation: Message, *, short: str = "", **settings: Any) -> None:
+        self.options.append(self.add_argument(name, *filter(None, [short]), help=str(explanation), **settings))
 
 
 class Commands:
@@ -95,7 +95,7 @@ class Commands:
                 words += option.option_strings
             elif value is not None and value is not False and value != option.default:
                 each = value if isinstance(value, list | tuple) else [value]
-                words += [word for item in each for word in (*option.option_strings, str(item))]
+                words += [word for item in each for word in (*option.option_strings[:1], str(item))]
         return words
 
     def _parse(self, argv: Sequence[str]) -> Options:
@@ -136,6 +136,12 @@ def path_argument(text: str) -> Path:
     if (path := typed_path(text)) is None:
         raise argparse.ArgumentTypeError(str(_("the path is empty")))
     return path
+
+
+def environment_argument(text: str) -> Path:
+    from paddle_wizard.environments.known import by_conda_name
+
+    return by_conda_name(text) or path_argument(text)
 
 
 def _language(text: str) -> str:

@@ -33,7 +33,10 @@ def dumps(answer: object, advisor: Advisor) -> str:
 
 
 def changes_json(changes: Sequence[Change]) -> list[Json]:
-    return [{"name": c.name, "action": c.action, "old": c.old, "new": c.new} for c in changes]
+    def marks(change: Change) -> Json:
+        return {key: True for key, is_so in (("conda", change.of_conda), ("overwritten", change.overwritten)) if is_so}
+
+    return [{"name": c.name, "action": c.action, "old": c.old, "new": c.new, **marks(c)} for c in changes]
 
 
 def outcome_json(outcome: Outcome, log_file: Path | None) -> Json:
@@ -108,5 +111,5 @@ def _plan_json(plan: Plan) -> Json:
             "evidence": selection.evidence,
             "gpu": selection.card and selection.card.index,
         }
-        result["requirements"] = selection.requirements
+        result["requirements"] = (*selection.requirements, *selection.project_requirements)
     return result

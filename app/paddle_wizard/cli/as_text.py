@@ -52,12 +52,12 @@ def review_lines(proposal: "InstallProposal") -> Lines:
     yield from (line for notice in proposal.review_notices for line in ("", notice))
     yield ""
     yield f"{proposal.resolution.environment.description} {proposal.resolution.environment.path}"
-    yield from change_lines(proposal.resolution.changes)
+    yield from change_lines(proposal.resolution.listed_changes)
     yield proposal.summary
 
 
 def change_lines(changes: Iterable[Change]) -> Lines:
-    return (f"  {change.verb!s:8}{change.name} {change.versions}" for change in changes)
+    return (f"  {change.verb!s:7} {change.name} {change.versions}" for change in changes)
 
 
 def cudnn_lines(review: "CudnnProposal") -> Lines:

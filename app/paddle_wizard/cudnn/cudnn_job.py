@@ -35,6 +35,7 @@ from paddle_wizard.packages.uv_errors import Unsolvable
 from paddle_wizard.selftest.stage_runner import TESTING
 from paddle_wizard.selftest.suite import prove_libraries
 from paddle_wizard.selftest.verification import diagnose_failures, existing_environment
+from paddle_wizard.solving.question import Question
 from paddle_wizard.system import disk
 
 
@@ -108,9 +109,8 @@ class CudnnJob(Job[CudnnRequest, CudnnProposal]):
         # One of NVIDIA's packages that has lost files counts as absent, so that it is installed again.
         whole = tuple(p for p in environment.packages if not p.name.startswith("nvidia-") or records.is_whole(p))
         session = self._connect(Access(nothing.sources), monitor)
-        found = self._resolve(
-            session, replace(environment, packages=whole), nothing.python, PaddleWheel(paddle.facts), wanted
-        )
+        question = Question(whole, nothing.python, paddle.facts, True, tuple(wanted))
+        found = self._resolve(session, replace(environment, packages=whole), question, PaddleWheel(paddle.facts))
         installed = {package.name: package.version for package in environment.packages if not package.inherited}
         changes = tuple(replace(change, old=installed.get(change.name)) for change in found.changes)
         return replace(found, environment=environment, changes=changes)

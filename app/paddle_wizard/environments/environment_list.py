@@ -65,16 +65,19 @@ def known() -> list[Path]:
     return sorted(Path(record.path) for record in records if record)
 
 
-def delete_own_files(environment: Path) -> int:
+def delete_own_files(environment: Path, agreed: Fingerprints | None = None) -> int:
     """Returns how many folders were made for it. pyvenv.cfg goes last, so that a removal can be run again."""
     record, own = _record_of(environment), own_files(environment)
     # A package that the user has installed since may hold files that are the same as the wizard's.
+    own |= agreed or set()
     for folder in metadata_folders(environment):
         if foreign(environment, files_under(environment, folder.relative_to(environment).as_posix()), own):
             theirs = set(names_in(as_installed(environment, folder)))
             own = {pair for pair in own if pair[0] not in theirs}
     names = set(names_in(own))
     tops = {name.partition("/")[0] for name in names if "/" in name}
+    if agreed is not None:
+        tops |= {entry.name for entry in environment.iterdir() if is_folder(entry)}
     bytecode = (name for top in tops for name in files_under(environment, top) if is_bytecode(name))
     delete_own(environment, [*sorted(names - {CONFIG}), *bytecode], own)
     for top in (top for top in tops - {WORK_FOLDER} if is_folder(environment / top)):

@@ -32,13 +32,13 @@ _CHOOSE_ANOTHER = Fix(
 def environment_folder(path: Path) -> Path:
     """People often give the environment's Python, as an IDE shows it, instead of its folder."""
     if path.name.lower().startswith("python") and path.is_file():
-        return next((folder for folder in path.parents[:2] if _is_environment(folder)), path)
+        return next((folder for folder in path.parents[:2] if is_environment(folder)), path)
     return path
 
 
 def inspect_environment(path: Path, monitor: Monitor, *, user_site: bool = False) -> Environment:
     """With `user_site`, the packages are all that the self-test sees. An install must not rely on that folder."""
-    if not _is_environment(path):
+    if not is_environment(path):
         _require_room_for_new(path)
         return Environment(path, "new", python_in(path))
     require_executable(path)
@@ -59,7 +59,7 @@ def inspect_environment(path: Path, monitor: Monitor, *, user_site: bool = False
     return Environment(path, "conda" if conda else "venv", python, answer.interpreter, packages)
 
 
-def _is_environment(path: Path) -> bool:
+def is_environment(path: Path) -> bool:
     return os.path.isfile(path / "pyvenv.cfg") or os.path.isdir(path / "conda-meta")  # noqa: PTH112, PTH113
 
 

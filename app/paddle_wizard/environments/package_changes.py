@@ -1,7 +1,7 @@
 """Works out what must be added, changed and removed, so that the other packages keep working."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,22 +10,25 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from paddle_wizard.environments.conda import conda_root
 from paddle_wizard.environments.records import can_be_removed
 from paddle_wizard.model.advice import Fix, in_new_folder
 from paddle_wizard.model.causes import Cause
-from paddle_wizard.model.errors import Blocked
+from paddle_wizard.model.errors import Blocked, Diagnosis
 from paddle_wizard.model.machine import Interpreter
 from paddle_wizard.model.packages import Change, InstalledPackage, WheelFacts
 from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE
 from paddle_wizard.model.text import _
-from paddle_wizard.packages.resolver import Resolver
 from paddle_wizard.packages.uv_errors import Unsolvable
+from paddle_wizard.system.terminal import shell_command
 
 PADDLES = (CPU_PACKAGE, GPU_PACKAGE)
 # All of these own the folder paddle/. The last is an unrelated project that people install by mistake.
 OWNERS_OF_PADDLE = (*PADDLES, "paddle")
 
 Packages = dict[str, InstalledPackage]
+# From what is present, requirements and constraints to the versions to install.
+Resolve = Callable[[Sequence[InstalledPackage], Sequence[str], Sequence[str]], dict[str, str]]
 
 
 def plan_changes(
@@ -33,7 +36,7 @@ def plan_changes(
     python: Interpreter,
     paddle: WheelFacts,
     requirements: Sequence[str],
-    resolver: Resolver,
+    resolve: Resolve,
     *,
     keep_paddle: bool,
 ) -> list[Change]:
@@ -44,7 +47,7 @@ def plan_changes(
     staying = {name: p for name, p in others.items() if name not in leftovers}
 
     wanted = [f"{paddle.package}=={paddle.version}", *requirements]
-    versions = _resolve(python, paddle, staying, wanted, resolver)
+    versions = _resolve(python, paddle, staying, wanted, resolve)
 
     changes = []
     if not keep_paddle:
@@ -61,7 +64,7 @@ def plan_changes(
 
 
 def _resolve(
-    python: Interpreter, paddle: WheelFacts, staying: Packages, wanted: Sequence[str], resolver: Resolver
+    python: Interpreter, paddle: WheelFacts, staying: Packages, wanted: Sequence[str], resolve: Resolve
 ) -> dict[str, str]:
     """Resolve freely, and then again under each requirement that the answer would break."""
     # Either Paddle satisfies a package that asks for the other, so uv is shown both.
@@ -72,10 +75,12 @@ def _resolve(
     while True:
         constraints = [*fixed, *(f"{requirement.name}{requirement.specifier}" for _holder, requirement in held)]
         try:
-            versions = resolver.changes(python, [*paddles, *staying.values()], wanted, constraints)
+            versions = resolve([*paddles, *staying.values()], wanted, constraints)
         except Unsolvable as error:
             if held:
                 raise _conflict(held, error.diagnosis.evidence) from error
+            if stuck := [p for p in staying.values() if f"{p.name}=={p.version}" in fixed and error.mentions(p.name)]:
+                error.diagnosis = _cannot_remove(stuck[0], wanted, error.diagnosis)
             raise
         broken = list(_broken_requirements(staying, versions | dict.fromkeys(PADDLES, paddle.version)))
         if not broken:
@@ -107,6 +112,27 @@ def _conflict(held: Sequence[tuple[InstalledPackage, Requirement]], evidence: tu
         Fix(_("Or remove those packages first, or choose another Paddle release."), option="--paddle VERSION"),
         evidence=evidence,
     )
+
+
+def _cannot_remove(package: InstalledPackage, wanted: Sequence[str], found: Diagnosis) -> Diagnosis:
+    """It keeps no list of its files."""
+    needed = next(
+        (r for r in map(Requirement, wanted) if r.name == package.name and package.version not in r.specifier), None
+    )
+    if needed is None and found.cause != Cause.DEPENDENCY_CONFLICT:
+        return found
+    elsewhere = Fix(_("Choose a new folder, so that Paddle gets an environment of its own."), in_new_folder())
+    values = {"package": f"{package.name} {package.version}", "needed": needed or _("another version")}
+    if root := conda_root(package):
+        why = _("conda owns {package}, so the wizard cannot change it, and this install needs {needed}.", **values)
+        command = shell_command(["conda", "install", "-p", root, f"{package.name}{needed.specifier}"]) if needed else ""
+        fixes = (elsewhere, Fix(_("Or have conda change it first."), command=command))
+        return replace(found, cause=Cause.DEPENDENCY_CONFLICT, why=why, fixes=fixes)
+    why = _(
+        "{package} keeps no list of its files, so the wizard cannot change it, and this install needs {needed}.",
+        **values,
+    )
+    return replace(found, cause=Cause.DEPENDENCY_CONFLICT, why=why, fixes=(elsewhere,))
 
 
 def _nvidia_leftovers(old_paddles: Packages, others: Packages) -> set[str]:

@@ -35,7 +35,7 @@ def outcome_of(error: BaseException) -> Outcome:
     if isinstance(error, PlanBlocked):
         return error.outcome
     known = error if isinstance(error, Failure) else _explain(error)
-    return Outcome(known.status, known.exit_code, (_by_the_rules(known.diagnosis),))
+    return Outcome(known.status, known.exit_code, (_by_the_rules(known.diagnosis), *known.others))
 
 
 def _by_the_rules(diagnosis: Diagnosis) -> Diagnosis:

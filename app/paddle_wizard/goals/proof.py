@@ -7,6 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddle_wizard.environments.notes import note_test
+from paddle_wizard.environments.project_list import project_modules
 from paddle_wizard.explain.rulebook import rule_for
 from paddle_wizard.goals.default_models import Needs, installed_releases, needs_of
 from paddle_wizard.goals.drawing_files import sample_in
@@ -16,12 +18,13 @@ from paddle_wizard.goals.toolkit_cache import present_cache
 from paddle_wizard.model.advice import Fix, install_with
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Diagnosis
-from paddle_wizard.model.goals import Goal, GoalResult, load_goals
+from paddle_wizard.model.goals import PROJECT, Goal, GoalResult, load_goals
 from paddle_wizard.model.outcome import SelfTest
 from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.progress import Monitor
-from paddle_wizard.model.stages import TOOLKIT_PREFIX
+from paddle_wizard.model.stages import TOOLKIT_PREFIX, stages_in
 from paddle_wizard.model.text import _, joined
+from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.selftest.stage_diagnosis import diagnose_stage
 from paddle_wizard.selftest.suite import STAGE_SECONDS
@@ -41,7 +44,9 @@ def reader_for(
 def toolkit_modules(environment: Environment) -> list[str]:
     """PaddleX, where it is PaddleOCR's engine, is proven with that."""
     modules = {row.package: row.module for row in load_catalog().toolkits if row.package in environment.by_name}
-    requirements = [line for package in modules for line in environment.by_name[package].requires]
+    requirements = [
+        line for package in modules for line in environment.by_name[package].requires if "extra" not in line
+    ]
     return [module for name, module in modules.items() if not any(r.startswith(name) for r in requirements)]
 
 
@@ -63,8 +68,35 @@ def prove_goals(selftest: SelfTest, reader: Reader, chosen: str | None = None, p
             result = replace(result, why=_("Paddle did not pass the self-test."))
         elif goal.id in needs:
             result = _prove(result, needs[goal.id], reader, None if goal.must_be_chosen else picture)
+        elif goal.check and numbers(result.version) >= numbers(goal.check_from):
+            result = _prove_by_work(result, goal.check, reader)
         results.append(result)
-    return replace(selftest, goals=tuple(results))
+    proven = replace(selftest, goals=(*_project_result(selftest, environment), *results))
+    note_test(environment, proven)
+    return proven
+
+
+def _project_result(selftest: SelfTest, environment: Environment) -> Iterator[GoalResult]:
+    stages = [stage for stage in selftest.stages if stage.id in stages_in("neighbours")]
+    modules = project_modules(environment)
+    if not modules or any(stage.status == "skipped" for stage in stages):
+        return
+    why = _(
+        "They were imported before and after Paddle ({count} in all). The project's own code has not been run.",
+        count=len(modules),
+    )
+    result = replace(_untested(PROJECT, selftest, environment), why=why)
+    failure = next((failure for failure in selftest.failures if failure.module), None)
+    yield replace(result, status="failed", why=diagnose_stage(failure).title) if failure else result
+
+
+def _prove_by_work(result: GoalResult, check: str, reader: Reader) -> GoalResult:
+    seconds, failure = reader.work(check, result.device)
+    if failure:
+        return _failed(result, diagnose_stage(failure))
+    if seconds is None:
+        return replace(result, why=_("It can be imported, but lacks the optional packages that its work needs."))
+    return replace(result, status="passed", why=None, seconds=seconds)
 
 
 def _counts(needs: Needs | None, environment: Environment, chosen: str | None) -> bool:
@@ -77,11 +109,13 @@ def _counts(needs: Needs | None, environment: Environment, chosen: str | None) -
 
 
 def _only_toolkits_failed(selftest: SelfTest) -> bool:
-    return all(failure.warning or failure.stage.startswith(TOOLKIT_PREFIX) for failure in selftest.failures)
+    return all(
+        failure.warning or failure.module or failure.stage.startswith(TOOLKIT_PREFIX) for failure in selftest.failures
+    )
 
 
 def _untested(goal: Goal, selftest: SelfTest, environment: Environment) -> GoalResult:
-    package = environment.by_name.get(goal.package)
+    package = environment.by_name.get(goal.package) if goal.requirement else None
     device = "cpu" if selftest.device in ("CPU", None) else "gpu"
     why = _("It can be imported. The wizard has no test of its work.")
     return GoalResult(goal, package.version if package else "", "untested", device, why)

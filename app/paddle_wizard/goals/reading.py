@@ -80,6 +80,11 @@ class Reader(Struct, frozen=True):
         pages = {p: Page(tuple(page["lines"]), page["seconds"]) for p in pictures if (page := facts.get(str(p)))}
         return pages, next((failure for failure in runner.failures if not failure.warning), None)
 
+    def work(self, check: str, device: str) -> tuple[float | None, StageFailure | None]:
+        """For a toolkit that is proven without pictures. No seconds, and no failure: it could not be tried."""
+        runner = self._run(StageId.WORK, {"check": check, "device": device}, self.seconds)
+        return runner.facts[0, StageId.WORK].get("seconds"), next((f for f in runner.failures if not f.warning), None)
+
     def keep_drawn(self, page: Page) -> Reading:
         """Only the last is kept, since it may be private."""
         kept = folders.home() / "last-picture.png"

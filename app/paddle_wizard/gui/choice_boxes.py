@@ -1,9 +1,10 @@
 """The choices that the pages offer: goal and device on Check, versions on Review."""
 
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QGridLayout, QWidget
+from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QFileDialog, QGridLayout, QLineEdit, QWidget
 
 from paddle_wizard.gui import widgets
 from paddle_wizard.gui.translation import bind
@@ -11,7 +12,15 @@ from paddle_wizard.gui.widgets import Column
 from paddle_wizard.model.machine import Gpu, Interpreter, Machine
 from paddle_wizard.model.plan import Choices, Device
 from paddle_wizard.model.text import Message, _
-from paddle_wizard.views.choice_lists import Offer, main_goal, main_goals, other_toolkits, versions, with_goals
+from paddle_wizard.views.choice_lists import (
+    PROJECT_OFFER,
+    Offer,
+    main_goal,
+    main_goals,
+    other_toolkits,
+    versions,
+    with_goals,
+)
 
 _FOR_ME = _("Choose for me")
 NAME_WIDTH = 205
@@ -33,9 +42,17 @@ class ChoiceBoxes(Column):
 
         self._given, offers = choices, main_goals()
         self.goals = {goal: widgets.radio_button(offer.title) for goal, offer in offers.items()}
-        self.goals[main_goal(choices)].setChecked(True)
+        self.project_button, self._projects = widgets.radio_button(PROJECT_OFFER.title), choices.projects
+        (self.project_button if choices.projects else self.goals[main_goal(choices)]).setChecked(True)
+        self.project_field = QLineEdit(", ".join(map(str, choices.projects)))
+        bind(self.project_field, self.project_field.setAccessibleName, _("The project"))
+        bind(self.project_field, self.project_field.setPlaceholderText, _("Its folder, or its list of requirements"))
+        self.project_field.setAcceptDrops(False)  # The page takes them.
+        self.project_field.textEdited.connect(self._project_typed)
+        pickers = [widgets.button(_("Folder..."), self._pick_folder), widgets.button(_("File..."), self._pick_file)]
+        self._project_row = widgets.row(self.project_field, *pickers)
         group = QButtonGroup(self)
-        for button in self.goals.values():
+        for button in (*self.goals.values(), self.project_button):
             group.addButton(button)
         group.buttonToggled.connect(lambda _button, checked: self._announce(None) if checked else None)
         self._others = {offer.title: offer for offer in other_toolkits(choices)}
@@ -46,20 +63,48 @@ class ChoiceBoxes(Column):
         self.fill(
             [
                 widgets.label(_("What is it for?"), bold=True, scale=1.1),
-                _described(zip(self.goals.values(), offers.values(), strict=True)),
+                _described(
+                    [*zip(self.goals.values(), offers.values(), strict=True), (self.project_button, PROJECT_OFFER)]
+                ),
+                self._project_row,
                 widgets.folded(_("Other toolkits"), others, is_open=any(o.chosen for o in self._others.values())),
                 widgets.form([(_("Run on"), widgets.row(self.device, packed=True))]),
             ]
         )
+        self._project_row.setVisible(bool(choices.projects))
+
+    @property
+    def lacks_project(self) -> bool:
+        return self.project_button.isChecked() and not self._projects
 
     def take_focus(self) -> None:
-        next(button for button in self.goals.values() if button.isChecked()).setFocus()
+        next(button for button in (*self.goals.values(), self.project_button) if button.isChecked()).setFocus()
+
+    def open_project(self, paths: Sequence[Path]) -> None:
+        self._projects = tuple(paths)
+        self.project_field.setText(", ".join(map(str, paths)))
+        self.project_button.setChecked(True)
+        self._announce(None)
+
+    def _project_typed(self) -> None:
+        self._projects = tuple(filter(None, [widgets.path_in(self.project_field)]))
+        self._announce(None)
+
+    def _pick_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, str(_("The project"))):
+            self.open_project([Path(name)])
+
+    def _pick_file(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, str(_("The project")), "", "*.txt *.toml *.yml *.yaml;;*")[0]:
+            self.open_project([Path(name)])
 
     def _announce(self, _how: object) -> None:
         device, gpu = list(self._devices)[self.device.currentIndex()]
-        goal = next(goal for goal, button in self.goals.items() if button.isChecked())
+        goal = next((goal for goal, button in self.goals.items() if button.isChecked()), None)
         others = [self._others[title].requirement for title, box in self.boxes.items() if box.isChecked()]
-        self.changed.emit({"device": device, "gpu": gpu, **with_goals(self._given, goal, others)})
+        self._project_row.setVisible(self.project_button.isChecked())
+        projects = self._projects if self.project_button.isChecked() else ()
+        self.changed.emit({"device": device, "gpu": gpu, "projects": projects, **with_goals(self._given, goal, others)})
 
 
 def _described(offers: Iterable[tuple[QAbstractButton, Offer]]) -> QWidget:

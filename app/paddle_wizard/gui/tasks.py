@@ -33,8 +33,11 @@ class Tasks:
         request = self._state.request
         environment = suggested_environment() if action.new_folder else action.environment or request.environment
         if action.task == Task.INSTALL:
+            # What was chosen for one environment says nothing of another.
+            choices = Choices() if action.afresh else request.choices
+            bundle = None if action.afresh else request.bundle
             self._state.request = replace(
-                request, environment=environment, choices=request.choices.changed(**action.choices)
+                request, environment=environment, choices=choices.changed(**action.choices), bundle=bundle
             )
             self._window.restart()
         elif action.task in (Task.UNDO, Task.LIST):
@@ -67,7 +70,7 @@ class Tasks:
     def storage(self, undo_in: Path | None = None) -> None:
         from paddle_wizard.gui.dialogs.storage_dialog import StorageDialog
 
-        dialog = StorageDialog(self._window, self._state.log_file, undo_in)
+        dialog = StorageDialog(self._window, self._state.log_file, undo_in, self._state.request.sources)
         # What the pages show may no longer be true.
         dialog.changed.connect(self._window.restart)
         self._open(dialog)

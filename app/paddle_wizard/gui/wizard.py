@@ -117,6 +117,10 @@ class Wizard(QWizard):
         elif action.task == Task.GET_MODELS and self.currentPage() is self.done_page and not action.environment:
             self.review.accepts_models = True
             self._use_sources(replace(self.state.request.sources, no_models=False), models_again=())
+        elif self.currentPage() is self.review and action.choices.keys() & {"allow_source", "leave_out"}:
+            request = self.state.request
+            self.state.request = replace(request, choices=request.choices.changed(**action.choices))
+            self.review.refresh()
         else:
             self.tasks.perform(action)
 

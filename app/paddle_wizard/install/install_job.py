@@ -11,12 +11,14 @@ from paddle_wizard.bundles import bundle_fit
 from paddle_wizard.bundles.bundle_format import Bundle, lend_to_cache
 from paddle_wizard.changes.fallback import fallback_between
 from paddle_wizard.changes.job import Job
-from paddle_wizard.changes.session import Access, Session
+from paddle_wizard.changes.session import Access, Session, question_about
 from paddle_wizard.changes.steps import Step, run_steps
 from paddle_wizard.changes.update import DOWNLOAD_BYTES_PER_SECOND, Update
 from paddle_wizard.cudnn import own_cudnn, placement
 from paddle_wizard.environments.gpu_paddle import gpu_paddle
 from paddle_wizard.environments.inspection import environment_folder, inspect_environment
+from paddle_wizard.environments.notes import note_install
+from paddle_wizard.environments.project_list import remember_project
 from paddle_wizard.environments.relocation import relocate, stale_files
 from paddle_wizard.environments.suitability import check_conda_base, require_quiet_start
 from paddle_wizard.environments.unpacking import staged_metadata
@@ -40,17 +42,20 @@ from paddle_wizard.model.python_builds import PythonBuild
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.packages.remote_wheel import PaddleWheel
+from paddle_wizard.packages.tags import target_for
 from paddle_wizard.packages.uv_errors import Unsolvable
 from paddle_wizard.packages.wheel_facts import facts_of_files
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.planning_context import PlanningContext, planning_context
+from paddle_wizard.projects.project_files import with_project_read
 from paddle_wizard.pythons import python_supply
 from paddle_wizard.pythons.python_query import with_python_identified
 from paddle_wizard.selftest.driver_check import try_driver
 from paddle_wizard.selftest.stage_runner import TESTING
 from paddle_wizard.selftest.suite import run_selftest
 from paddle_wizard.selftest.verification import selftest_outcome
+from paddle_wizard.solving.question import Question
 
 log = logging.getLogger(__name__)
 
@@ -67,33 +72,43 @@ class InstallJob(Job[Request, InstallProposal]):
 
     def preview(self, request: Request, monitor: Monitor) -> Plan:
         """The plan as far as it can be known without the network. Trouble with the folder waits for `propose`."""
-        choices, installed = with_python_identified(request.choices, monitor), Installed()
+        choices, installed = with_project_read(with_python_identified(request.choices, monitor)), Installed()
         with contextlib.suppress(Blocked, OSError):
             environment = inspect_environment(self._environment_of(request), monitor)
             choices, installed = existing_environment.constraints(environment, self.machine, choices)
         plan, _context, _bundle = self._first_plan(request, choices, installed)
-        return plan.with_checks(self._try_driver(plan, request, monitor))
+        # The review is the first to use them.
+        sources = [Check(CheckId.PROJECT, "warning", note) for note in choices.project.source_notes]
+        return plan.with_checks([*sources, *self._try_driver(plan, request, monitor)])
 
     def propose(self, request: Request, monitor: Monitor) -> InstallProposal:
         monitor.step(_("Looking at the folder"))
         with self._working_on(request), self.cache.in_use():
             environment = existing_environment.made_ready(self._environment_of(request), monitor)
-            asked = with_python_identified(request.choices, monitor)
+            asked = with_project_read(with_python_identified(request.choices, monitor))
             choices, installed = existing_environment.constraints(environment, self.machine, asked)
             first, context, bundle = self._first_plan(request, choices, installed)
             driver_checks = self._try_driver(first, request, monitor)
             _require_python(first.with_checks(driver_checks))
 
             local_files = tuple(lend_to_cache(bundle, self.cache, monitor)) if bundle else ()
-            access = Access(request.sources, context.choices.paddle, context.names_own_packages, local_files)
-            session = self._connect(access, monitor)
+            access = Access(request.sources, context.choices.release, context.names_own_packages, local_files)
+            session = self._connect(access, monitor, choices.project)
             python_for = functools.cache(functools.partial(self._python_for, session, environment))
 
             def read(selection: Selection) -> PaddleWheel | None:
                 staying = existing_environment.paddle_if_as_planned(environment, selection, request.reinstall)
                 return staying or session.read_wheel(selection.listed, python_for(selection.python))
 
+            def question_for(other: PythonChoice) -> Question:
+                """Without downloading that Python."""
+                planned = selected(chosen.plan)
+                target = None if other.interpreter else target_for(self.machine, other.version, planned.build.glibc)
+                runner = other.interpreter or python_for(planned.python)
+                return question_about(chosen, runner, (), (*planned.requirements, "pip"), target)
+
             chosen = session.choose_build(first, context, read)
+            chosen = session.with_project_python(chosen, read, question_for)
             selection = selected(chosen.plan)
             python = python_for(selection.python)
             cudnn, cudnn_notices = own_cudnn.if_suited(request.cudnn, selection.build)
@@ -101,7 +116,8 @@ class InstallJob(Job[Request, InstallProposal]):
             wanted = placement.without_supplied(selection.requirements, staying, cudnn_supplied=cudnn is not None)
             wanted += ["pip"] if environment.kind == "new" else []
             try:
-                resolution = self._resolve(session, environment, python, chosen.wheel, wanted, request.reinstall)
+                question = question_about(chosen, python, environment.packages, wanted)
+                resolution = self._resolve(session, environment, question, chosen.wheel, request.reinstall)
             except Unsolvable as error:
                 raise bundle_fit.lacks_packages(bundle.manifest, error) if bundle else error from None
             models = plan_models(self._model_supply(session, bundle), request, context, resolution)
@@ -112,6 +128,8 @@ class InstallJob(Job[Request, InstallProposal]):
         notices = (
             *existing_environment.move_notices(stale),
             *python_supply.notices(selection.python, python),
+            *(() if bundle else choices.project.source_notes),
+            *choices.project.notes,
             *chosen.notices,
             *existing_environment.change_of_paddle(resolution.changes, context, chosen.plan),
             *cudnn_notices,
@@ -223,6 +241,8 @@ class _Installation(Update):
         mend_visual_cpp(self.change, monitor)
         if models := self._proposal.models:
             point_to_cache(self.change, models.needs[0], models.cache, self.look_again(monitor))
+        if names := self._proposal.project_packages:
+            remember_project(self.change, names)
         self.change.all_in_place()
 
     def _get_models(self, monitor: Monitor) -> None:
@@ -254,7 +274,8 @@ class _Installation(Update):
             notices.append(Fix(_("To go back to what was there before, undo the install."), Task.UNDO))
         outcome = replace(selftest_outcome(environment, selftest), plan=proposal.plan, notices=tuple(notices))
         diagnoses = (*outcome.diagnoses, *self._model_trouble)
-        self.outcome = replace(outcome, diagnoses=diagnoses, changes=self.resolution.changes, files=self.files)
+        self.outcome = replace(outcome, diagnoses=diagnoses, changes=self.resolution.listed_changes, files=self.files)
+        note_install(environment, self.files)
 
 
 def can_go_on(preview: Plan | Exception) -> bool:

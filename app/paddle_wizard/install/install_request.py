@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from msgspec import Struct
+from packaging.requirements import Requirement
 
 from paddle_wizard.bundles.bundle_format import Bundle
 from paddle_wizard.changes.job import Proposal
@@ -49,6 +50,12 @@ class InstallProposal(Proposal[Request], frozen=True, kw_only=True):
         versions |= {change.name: change.new for change in self.resolution.changes if change.new}
         rows = paired_rows(self.chosen.context.extras, self.selection.build)
         return list(dict.fromkeys(f"{row.title.split()[0]} {versions.get(row.package, '')}" for row in rows))
+
+    @property
+    def project_packages(self) -> tuple[str, ...]:
+        """For the self-test to import."""
+        own = (Requirement(line).name for line in self.selection.project_requirements)
+        return tuple(dict.fromkeys((*own, *(self.bundle.manifest.project if self.bundle else ()))))
 
     @property
     def brings_models(self) -> bool:

@@ -1,5 +1,6 @@
 """The plan for a machine, with no environment and no network."""
 
+from paddle_wizard.model.errors import blocked_by
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.plan import Choices, Plan
 from paddle_wizard.model.progress import Monitor
@@ -7,9 +8,12 @@ from paddle_wizard.model.python_builds import python_builds
 from paddle_wizard.planning.catalog import load_catalog
 from paddle_wizard.planning.planner import make_plan
 from paddle_wizard.planning.planning_context import planning_context
+from paddle_wizard.projects.project_files import with_project_read
 from paddle_wizard.pythons.python_query import with_python_identified
 
 
 def plan_for(machine: Machine, choices: Choices, monitor: Monitor) -> Plan:
-    choices = with_python_identified(choices, monitor)
+    choices = with_project_read(with_python_identified(choices, monitor))
+    if obstacles := choices.project.obstacles:
+        raise blocked_by(*(obstacle.diagnosis for obstacle in obstacles))
     return make_plan(planning_context(machine, choices, load_catalog(), pythons=python_builds(machine.platform)))

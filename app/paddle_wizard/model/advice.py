@@ -42,15 +42,18 @@ class Action(Struct, frozen=True):
     """Something that the wizard can do itself."""
 
     task: Task
-    choices: dict[str, Any] = {}  # fields of Choices to change
+    choices: dict[str, Any] = {}  # for Choices.changed
     environment: Path | None = None  # None: the one at hand
     new_folder: bool = False
+    afresh: bool = False  # without the choices at hand
     accept_file: str | None = None  # a SHA-256: the job at hand runs again, and lets that file pass
 
     @property
     def button(self) -> Message:
         if self.accept_file:
             return _("Accept this file")
+        if self.choices.keys() & {"allow_source", "leave_out"}:
+            return _("Leave it out") if "leave_out" in self.choices else _("Allow building")
         return _("Use a new folder") if self.new_folder else _BUTTONS[self.task]
 
 

@@ -35,6 +35,7 @@ class Failure(WizardError):
     ) -> None:
         super().__init__(f"{cause}: {title} {why}")
         self.diagnosis = Diagnosis(cause, title, why, fixes, evidence)
+        self.others: tuple[Diagnosis, ...] = ()  # that stand in the way too
 
 
 class BadInput(Failure):
@@ -48,6 +49,12 @@ class Blocked(Failure):
 
     status = "blocked"
     exit_code = 3
+
+
+def blocked_by(first: Diagnosis, *others: Diagnosis) -> Blocked:
+    error = Blocked(first.cause, first.title, first.why, *first.fixes, evidence=first.evidence)
+    error.others = others
+    return error
 
 
 class Cancelled(WizardError):

@@ -46,7 +46,10 @@ class Goal(Data, frozen=True):
     models_mb: int = 0
     toolkit: str | None = None  # its name, where the title is not that
     pins: tuple[str, ...] = ()  # what its optional packages need and do not say
-    recipes: tuple[Recipe, ...] = ()  # with none, the wizard can only import the toolkit
+    recipes: tuple[Recipe, ...] = ()  # for a goal that reads pictures
+    check: str | None = None  # or else a function in probes/stages/toolkit_work.py; with neither, it is only imported
+    check_from: str = "0"  # the oldest release that it suits
+    proof: str = ""  # what that check shows
     floors: tuple[Floor, ...] = ()
 
     @property
@@ -71,6 +74,10 @@ class Goal(Data, frozen=True):
         """Whether the requirement names this goal's optional packages, as paddleocr[all] does."""
         theirs = Requirement(requirement)
         return theirs.name == self.package and bool(theirs.extras & {"all", *Requirement(self.requirement).extras})
+
+
+# It has no toolkit, and the wizard does not run the project's own code.
+PROJECT = Goal("project", _("Run a project").template, _("Install what a project that you cloned needs.").template, "")
 
 
 class _Goals(Data, frozen=True):
@@ -104,6 +111,12 @@ class GoalResult(Struct, frozen=True):
     @property
     def headline(self) -> Message:
         values = {"goal": self.goal.name, "toolkit": f"{self.goal.toolkit or self.goal.title} {self.version}"}
+        if self.goal is PROJECT:
+            return (
+                _("Your project: not all of its packages load.")
+                if self.status == "failed"
+                else _("Your project: its packages load.")
+            )
         if self.status == "passed":
             return _("{goal}: it works ({toolkit}).", **values)
         if self.status == "failed":
@@ -114,6 +127,8 @@ class GoalResult(Struct, frozen=True):
     def comment(self) -> Message:
         if self.why or self.seconds is None:
             return self.why or Message("")
+        if self.goal.check:
+            return Message(self.goal.proof)
         if self.cpu_seconds is not None:
             return _(
                 "It read a test page of Chinese and English correctly: {gpu} s on the GPU, against {cpu} s on the CPU.",

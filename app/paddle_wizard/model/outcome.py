@@ -53,6 +53,8 @@ class StageFailure(Struct, frozen=True):
     output: str = ""  # all that the process printed
     gpu: int = 0
     warning: bool = False
+    module: str | None = None  # that was being loaded beside Paddle
+    other_order_works: bool = False
 
 
 class Shadow(Struct, frozen=True):

@@ -12,6 +12,9 @@ from paddle_wizard.model.text import Message, _
 # The wizard's folder inside an environment. It holds the change under way, and the last one, for undo.
 WORK_FOLDER = ".paddle-wizard"
 
+# The origin of a wheel that the wizard built.
+MADE_HERE = "made here"
+
 Verification = Literal["published-hash", "remembered-hash", "contents"]
 
 
@@ -80,6 +83,8 @@ class Change(Struct, frozen=True):
     name: str
     old: str | None
     new: str | None
+    of_conda: bool = False  # conda installed the old one, and will go on listing it
+    overwritten: bool = False  # it stays installed, but another package's files take the place of its own
 
     @property
     def action(self) -> Literal["add", "change", "remove"]:
@@ -88,12 +93,13 @@ class Change(Struct, frozen=True):
     @property
     def verb(self) -> Message:
         if self.old == self.new:
-            return _("replace")
+            return _("overwrite") if self.overwritten else _("replace")
         return {"add": _("add"), "change": _("change"), "remove": _("remove")}[self.action]
 
     @property
     def versions(self) -> str:
-        return " -> ".join(dict.fromkeys(version for version in (self.old, self.new) if version))
+        old = f"{self.old} (conda)" if self.of_conda else self.old
+        return " -> ".join(filter(None, (old, self.new if self.new != self.old else None)))
 
 
 class VerifiedFile(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from paddle_wizard.model.advice import as_fix
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.goals import load_goals
 from paddle_wizard.model.machine import Interpreter
+from paddle_wizard.model.project import Project
 from paddle_wizard.model.python_builds import PythonBuild
 from paddle_wizard.model.text import Message, _
 
@@ -22,17 +24,32 @@ CPU_PACKAGE = "paddlepaddle"
 GPU_PACKAGE = "paddlepaddle-gpu"
 # The version of a build from Paddle's development branch, which counts as newer than any release.
 FROM_SOURCE = "0.0.0"
+LATEST = "latest"
 
 
 class Choices(Struct, frozen=True):
     device: Device = "auto"
-    paddle: str | None = None  # "3.2.2", or a series such as "3.2"
+    paddle: str | None = None  # "3.2.2", a series such as "3.2", or LATEST
     variant: str | None = None
     python: Interpreter | str | None = None  # an interpreter, or a version such as "3.12"
     gpu: int | None = None
     extras: tuple[str, ...] = ()
     force: bool = False
     goal: str | None = None
+    projects: tuple[Path, ...] = ()  # files of requirements, or folders that hold one
+    without: tuple[str, ...] = ()  # lines of those to leave out, by their package or their place
+    allow_source: bool = False
+    project: Project = Project()  # what `projects` say, once they have been read
+
+    @property
+    def release(self) -> str | None:
+        """The release or series that was named."""
+        return None if self.paddle == LATEST else self.paddle
+
+    @property
+    def job(self) -> "Choices":
+        """What it is for, without the choice of a build."""
+        return replace(self, device="auto", paddle=None, variant=None, python=None, gpu=None, force=False)
 
     @property
     def requirements(self) -> tuple[str, ...]:
@@ -41,7 +58,14 @@ class Choices(Struct, frozen=True):
 
     def changed(self, **fields: Any) -> "Choices":
         """With what follows from it: a variant settles the device, and holds only as long as the device stays."""
+        if name := fields.pop("leave_out", None):
+            fields["without"] = (*self.without, name)
+        if line := fields.pop("add", None):
+            fields["extras"] = (*self.extras, line)
         choices = replace(self, **fields)
+        # Consent to run code is for one project.
+        if self.projects and choices.projects != self.projects:
+            choices = replace(choices, allow_source=False, without=())
         if fields.get("variant"):
             choices = replace(choices, device="cpu" if choices.variant == "cpu" else "gpu")
         elif fields.get("gpu") is not None:
@@ -56,7 +80,7 @@ class Choices(Struct, frozen=True):
         return (
             self.device in ("auto", "gpu" if build.is_gpu else "cpu")
             and self.variant in (None, build.variant)
-            and (self.paddle in (None, release) or build.version.startswith(f"{self.paddle}."))
+            and (self.release in (None, release) or build.version.startswith(f"{self.paddle}."))
         )
 
 
@@ -149,6 +173,7 @@ class CheckId(enum.StrEnum):
     KERNEL = "kernel"
     OS = "os"
     OTHER_GPU = "other-gpu"
+    PROJECT = "project"
     PYTHON = "python"
     SECURITY = "security"
     TOOLKIT = "toolkit"
@@ -199,6 +224,7 @@ class Selection(Struct, frozen=True):
     imports: tuple[str, ...]  # the toolkits' modules, for the self-test
     startup: tuple[str, ...]  # lines for a .pth file, which mend known faults
     toolkits: tuple[str, ...] = ()  # their titles
+    project_requirements: tuple[str, ...] = ()  # unlike `requirements`, these give way where they cannot work
 
     @property
     def headline(self) -> Message:

@@ -7,7 +7,8 @@ from paddle_wizard.model.text import Message, _
 
 # driver: needs no Paddle. set-up: every process starts with these. numeric: they decide the verdict.
 # cpu: uses the CPU whatever the device. libraries and speed: only for a GPU build. goal: a toolkit at work.
-Group = Literal["driver", "set-up", "numeric", "cpu", "libraries", "speed", "goal"]
+# neighbours: a project's packages and conda's, in one process with Paddle.
+Group = Literal["driver", "set-up", "numeric", "cpu", "libraries", "speed", "neighbours", "goal"]
 # A stage for each toolkit follows, in a process of its own.
 TOOLKIT_PREFIX = "import-"
 
@@ -49,6 +50,10 @@ class StageId(enum.StrEnum):
     CUDNN = "cudnn", "libraries", _("Loading every part of cuDNN")
     LIBRARIES = "libraries", "libraries", _("Loading NVIDIA's other libraries")
     SPEED = "speed", "speed", _("Measuring the GPU against the CPU")
+    AFTER_PADDLE = "after-paddle", "neighbours", _("Loading the other packages after Paddle")
+    BEFORE_PADDLE = "before-paddle", "neighbours", _("Loading the other packages before Paddle")
+
+    WORK = "work", "goal", _("Trying a toolkit's work")
     PICTURE = "picture", "goal", _("Opening your picture")
     READ = "read", "goal", _("Reading text from a picture")
 

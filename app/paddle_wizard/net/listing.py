@@ -3,7 +3,9 @@
 import contextlib
 import json
 import re
+from datetime import date
 from html.parser import HTMLParser
+from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from msgspec import Struct
@@ -23,6 +25,8 @@ class Link(Struct, frozen=True):
     sha256: str | None = None
     size: int | None = None
     yanked: bool = False
+    uploaded: date | None = None  # many mirrors do not say
+    requires_python: str = ""
 
 
 def list_files(http: Http, index: str, project: str) -> list[Link]:
@@ -32,7 +36,7 @@ def list_files(http: Http, index: str, project: str) -> list[Link]:
 def list_links(http: Http, place: str) -> list[Link]:
     """Of pip's find-links: a page or a folder with the files of all projects."""
     if place.startswith("file:") and (folder := local_path(place)).is_dir():
-        return [Link(path.name, path.as_uri()) for path in sorted(folder.glob("*.whl"))]
+        return [Link(path.name, path.as_uri()) for path in sorted(folder.glob("*")) if path.name.endswith(_ARCHIVES)]
     return _read_page(http, place, "directory listing")
 
 
@@ -69,12 +73,11 @@ def _is_empty_listing(text: str, project: str) -> bool:
 
 
 def parse_listing(text: str, page_url: str) -> list[Link]:
-    entries: list[tuple[str, object, object, bool]] = []
+    entries: list[dict[str, Any]] = []  # in the words of the JSON form
     if text.lstrip().startswith("{"):
         with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
             for file in json.loads(text)["files"]:
-                hashes = file.get("hashes") or {}
-                entries.append((str(file["url"]), hashes.get("sha256"), file.get("size"), bool(file.get("yanked"))))
+                entries.append({**file, "url": str(file["url"]), "sha256": (file.get("hashes") or {}).get("sha256")})
     else:
         page = _Page()
         # Python's parser asserts on some malformed declarations.
@@ -82,31 +85,40 @@ def parse_listing(text: str, page_url: str) -> list[Link]:
             page.feed(text)
         with contextlib.suppress(ValueError):
             page_url = urljoin(page_url, page.base)
-        entries = [(target, None, None, yanked) for target, yanked in page.targets]
+        entries = page.entries
 
     links = []
-    for target, sha256, size, yanked in entries:
+    for entry in entries:
         with contextlib.suppress(ValueError):
-            url, fragment = urldefrag(urljoin(page_url, target.strip()))
-            digest = str(sha256 or fragment.partition("sha256=")[2]).lower()
+            url, fragment = urldefrag(urljoin(page_url, entry["url"].strip()))
+            digest = str(entry.get("sha256") or fragment.partition("sha256=")[2]).lower()
             parts = urlsplit(url)
             # A web page has no business pointing at this computer's files.
             if parts.scheme in ("http", "https") or parts.scheme == urlsplit(page_url).scheme == "file":
                 filename = re.split(r"[/\\]", unquote(parts.path))[-1]
                 checked = digest if re.fullmatch("[0-9a-f]{64}", digest) else None
-                links.append(Link(filename, url, checked, size if type(size) is int and size >= 0 else None, yanked))
+                size = size if type(size := entry.get("size")) is int and size >= 0 else None
+                pythons = str(entry.get("requires-python") or "")
+                links.append(Link(filename, url, checked, size, bool(entry.get("yanked")), _day(entry), pythons))
     return links
+
+
+def _day(entry: dict[str, Any]) -> date | None:
+    with contextlib.suppress(ValueError):
+        return date.fromisoformat(str(entry.get("upload-time"))[:10])
+    return None
 
 
 class _Page(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.base = ""
-        self.targets: list[tuple[str, bool]] = []
+        self.entries: list[dict[str, Any]] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if href := dict(attrs).get("href"):
             if tag == "a":
-                self.targets.append((href, "data-yanked" in dict(attrs)))
+                data = {name.removeprefix("data-"): value for name, value in attrs if name.startswith("data-")}
+                self.entries.append({**data, "url": href, "yanked": "yanked" in data, "sha256": None})
             elif tag == "base":
                 self.base = href

@@ -24,6 +24,10 @@ def is_public(index: str) -> bool:
     return f"https://{place}" == default_index()
 
 
+def is_paddles(address: str) -> bool:
+    return bool(re.match(r"(www\.)?paddlepaddle\.org\.cn/(whl|packages/stable)(/|$)", _without_scheme(address)))
+
+
 def may_hold_own_packages(index: str) -> bool:
     return not (is_public(index) or _OF_VENDORS.match(_without_scheme(index)))
 

@@ -20,6 +20,7 @@ from paddle_wizard.model.addresses import (
 from paddle_wizard.model.advice import Fix
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, contradiction
+from paddle_wizard.model.project import Project
 from paddle_wizard.model.resources import load_data
 from paddle_wizard.model.sources import Sources
 from paddle_wizard.model.text import _, hide_credentials
@@ -61,6 +62,19 @@ def make_sources(
 def for_environment(sources: Sources, environment: Path) -> Sources:
     """With the settings that pip has in that environment only."""
     return _following(sources, read_settings(environment)) if os.path.isfile(environment / PIP_FILE) else sources  # noqa: PTH113
+
+
+def for_project(sources: Sources, project: Project) -> Sources:
+    """An index that the user chose stays, behind the project's."""
+    first = (*project.extra_indexes, *sources.extra_indexes)
+    if project.index and (sources.index_is_chosen or sources.no_index):
+        first = (project.index, *first)
+    elif project.index:
+        sources = replace(sources, indexes=(project.index,), mirrors_only_by_choice=bool(sources.mirrors))
+    extras = tuple(url for url in dict.fromkeys(first) if url not in sources.indexes)
+    return replace(
+        sources, extra_indexes=extras, find_links=tuple(dict.fromkeys((*project.find_links, *sources.find_links)))
+    )
 
 
 def switched_sources(

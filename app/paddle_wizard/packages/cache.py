@@ -2,6 +2,7 @@
 
 wheels/<sha256>/<file name>    checked again before each use
 remembered/<key>.json          the hash of a file whose source publishes none
+built/<sha256>.json            the wheels that were built from the source with that hash
 held/<key>-<sha256>/<name>     a wheel that failed a check, until the user accepts it
 unfinished/                    downloads that a later run can go on with
 partial/                       scratch folders
@@ -22,7 +23,7 @@ import filelock
 from msgspec import Struct
 from msgspec.structs import replace
 
-from paddle_wizard.model.packages import Artifact, VerifiedFile
+from paddle_wizard.model.packages import MADE_HERE, Artifact, VerifiedFile
 from paddle_wizard.model.progress import Monitor, Transfer
 from paddle_wizard.model.text import _, hide_credentials
 from paddle_wizard.net.download_errors import CorruptDownload, RecordMismatch
@@ -147,6 +148,11 @@ class Cache:
             downloads = [self._download(artifact, http, hosts) for artifact, file in found.items() if file is None]
             found |= {file.artifact: file for file in Downloader(downloads, http, transfer, self._accept).run(on_ready)}
         return [file for artifact in artifacts if (file := found[artifact])]
+
+    def keep(self, wheel: Path) -> Artifact:
+        """Take in a wheel that was made here."""
+        artifact = Artifact(wheel.name, (), wheel.stat().st_size, sha256_of(wheel), origin=MADE_HERE)
+        return replace(artifact, urls=(self._store(artifact, wheel, str(artifact.sha256)).as_uri(),))
 
     def forget(self, artifact: Artifact) -> None:
         """For a download with no published hash that has proved unsound."""

@@ -97,27 +97,32 @@ class Locator:
         except NetworkError as error:
             page, outage = [], error
         if links := self._usable(page, build, python):
-            yield artifact_for(links, origin, self._direct_urls(build, links[0].filename))
+            yield artifact_for(links, origin, _direct_urls(build, links[0].filename, self._sources))
             return
         # The file hosts answer while the index is down, and keep files that no page lists.
-        if not _matching(page, build, python):
-            tags = "-".join((*python_and_abi(python), build.platform_tag))
-            filename = f"{build.package.replace('-', '_')}-{build.file_version}-{tags}.whl"
-            if urls := self._direct_urls(build, filename):
-                yield artifact_for([Link(filename, url) for url in urls], origin)
+        if not _matching(page, build, python) and (links := usual_files(build, python, self._sources)):
+            yield artifact_for(links, origin)
         if outage:
             raise outage
 
-    def _direct_urls(self, build: Build, filename: str) -> list[str]:
-        if not build.is_paddle2:
-            hosts = () if build.edition else self._sources.paddle_file_hosts
-            return [f"{host}/stable/{build.variant}/{build.package}/{filename}" for host in hosts]
-        host = self._sources.paddle2_file_host
-        if not host or not build.folder:
-            return []
-        # One folder was renamed when its compiler changed.
-        folder = build.folder.replace("mkl-vs2017", "mkl-vs2019") if build.version.startswith("2.6.") else build.folder
-        return [f"{host}/{build.version}/{folder}/{filename}"]
+
+def usual_files(build: Build, python: Interpreter | Target, sources: Sources) -> list[Link]:
+    """Where Paddle's file hosts keep such a build."""
+    tags = "-".join((*python_and_abi(python), build.platform_tag))
+    filename = f"{build.package.replace('-', '_')}-{build.file_version}-{tags}.whl"
+    return [Link(filename, url) for url in _direct_urls(build, filename, sources)]
+
+
+def _direct_urls(build: Build, filename: str, sources: Sources) -> list[str]:
+    if not build.is_paddle2:
+        hosts = () if build.edition else sources.paddle_file_hosts
+        return [f"{host}/stable/{build.variant}/{build.package}/{filename}" for host in hosts]
+    host = sources.paddle2_file_host
+    if not host or not build.folder:
+        return []
+    # One folder was renamed when its compiler changed.
+    folder = build.folder.replace("mkl-vs2017", "mkl-vs2019") if build.version.startswith("2.6.") else build.folder
+    return [f"{host}/{build.version}/{folder}/{filename}"]
 
 
 def _matching(page: Sequence[Link], build: Build, python: Interpreter | Target) -> list[Link]:

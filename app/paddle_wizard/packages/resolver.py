@@ -6,9 +6,11 @@ import json
 import re
 import tempfile
 import tomllib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 from packaging.pylock import Pylock
@@ -20,12 +22,15 @@ from paddle_wizard.net.certificates import write_bundle
 from paddle_wizard.net.download_errors import NetworkError
 from paddle_wizard.net.http import Http, file_size
 from paddle_wizard.net.limits import UvWatch
+from paddle_wizard.net.listing import Link
 from paddle_wizard.net.proxies import proxy_variables
 from paddle_wizard.packages.indexes import Indexes
 from paddle_wizard.packages.places import Places, artifact_for, links_to
 from paddle_wizard.packages.tags import Target, best_wheel
 from paddle_wizard.packages.uv_errors import explain_uv
-from paddle_wizard.system.uv import run_uv
+from paddle_wizard.system.files import new_folder
+from paddle_wizard.system.process import Finished, after
+from paddle_wizard.system.uv import default_index, run_uv
 
 _MISSING = re.compile(r"([\w.-]+) was not found in the package registry|there (?:is|are) no versions? of ([\w.-]+)")
 
@@ -44,11 +49,14 @@ class Resolver:
         present: Iterable[InstalledPackage],
         requirements: Sequence[str],
         constraints: Sequence[str],
+        own_wheels: Sequence[Path] = (),
+        as_of: Mapping[str, date] | None = None,
     ) -> dict[str, str]:
         """The versions to install, by name, so that `requirements` are met. What is present stays if it can.
 
         uv sees a sketch of the environment that holds only metadata. So the real one is not touched, and
-        Paddle can be shown as already there, although the index may not have it.
+        Paddle can be shown as already there, although the index may not have it. `own_wheels` are find-links in
+        the scratch folder, and `as_of` has the last day on which a package's files count.
         """
         sketch = Path(tempfile.mkdtemp(dir=self._scratch))
         for package in present:
@@ -59,12 +67,56 @@ class Resolver:
             folder.mkdir()
             (folder / "METADATA").write_text("\n".join(["Metadata-Version: 2.1", *fields, ""]), encoding="utf-8")
         arguments = ["install", "--dry-run", "--target", str(sketch), "--output-format", "json"]
-        arguments += ["-r", self._file("requirements.txt", requirements), "-c", self._file("limits.txt", constraints)]
+        lines = [
+            *(f"--find-links ./{folder.relative_to(self._scratch).as_posix()}" for folder in own_wheels),
+            *requirements,
+        ]
+        arguments += [f"--exclude-newer-package={name}={day}T23:59:59Z" for name, day in (as_of or {}).items()]
+        arguments += ["-r", self._file("requirements.txt", lines), "-c", self._file("limits.txt", constraints)]
         changes = json.loads(self.indexes.ask(functools.partial(self._uv, arguments, python)))["changes"]
         return {change["name"]: change["version"] for change in changes if change["action"] == "installed"}
 
     def wheels(self, python: Interpreter, versions: dict[str, str], *, allow_yanked: bool = True) -> list[Artifact]:
         return self.indexes.ask(functools.partial(self._wheels, python, versions, allow_yanked)) if versions else []
+
+    def pages(self, names: Sequence[str]) -> dict[str, list[tuple[str, Link]]]:
+        """Each file that the sources list for those projects, with the source. The first source comes first."""
+
+        def read(places: Places, monitor: Monitor) -> dict[str, list[tuple[str, Link]]]:
+            default = (self._http.sources.default_index or default_index()) if places.with_default else None
+
+            def files(name: str) -> list[tuple[str, Link]]:
+                monitor.check()
+                return [
+                    (p, link) for p in filter(None, (*places.listed, default)) for link in self.indexes.page(p, name)
+                ]
+
+            with ThreadPoolExecutor(8) as pool:
+                return dict(zip(names, pool.map(files, names), strict=True))
+
+        return self.indexes.ask(read) if names else {}
+
+    def build(self, source: Path, python: Interpreter, folder: Path, seconds: float) -> Finished:
+        """This runs the source's own code. uv does it in a temporary venv, with tools that it takes only as wheels."""
+        # Most old sources import pkg_resources, which later releases lack.
+        limits = self._file("build-limits.txt", ["setuptools<81"])
+        command: list[str | Path] = [
+            "build",
+            "--wheel",
+            "--no-build",
+            "--no-sources",
+            "--python",
+            python.path,
+            "-b",
+            limits,
+            "--out-dir",
+            folder,
+            source,
+        ]
+        return self._run(command, self.indexes.current, self._http.monitor, overdue=after(seconds), quiet=False)
+
+    def new_folder(self) -> Path:
+        return new_folder(self._scratch)
 
     def _wheels(
         self, python: Interpreter, versions: dict[str, str], allow_yanked: bool, places: Places, monitor: Monitor
@@ -74,7 +126,9 @@ class Resolver:
         def listed(name: str) -> Artifact | None:
             for place in places.listed:
                 monitor.check()
-                page = self.indexes.page(place, name)
+                # Folders on this computer are equally the user's, so the best wheel in any of them counts, as in pip.
+                alike = [p for p in places.listed if p.startswith("file:")] if place.startswith("file:") else [place]
+                page = [link for other in alike for link in self.indexes.page(other, name)]
                 for usable in ([link for link in page if not link.yanked], page if allow_yanked else []):
                     if links := links_to(usable, name, versions[name], self.target or python):
                         return artifact_for(links, place)
@@ -121,19 +175,11 @@ class Resolver:
         return write_bundle(files, self._scratch / "authorities.pem") if files else None
 
     def _uv(self, arguments: Sequence[str], python: Interpreter, places: Places, monitor: Monitor) -> str:
-        sources = self._http.sources
         command = ["pip", *arguments, "--python", python.path, "--only-binary", ":all:"]
-        command += ["--offline"] if sources.offline else []
-        command += ["--no-index"] if places.no_index else []
-        variables = places.uv_variables() | proxy_variables(sources.proxy, (*places.listed, *sources.own_indexes))
-        variables |= {"SSL_CERT_FILE": self._authorities} if self._authorities else {}
         if self.target:
             command += ["--python-version", self.target.python, "--python-platform", self.target.uv_platform]
-            variables["MACOSX_DEPLOYMENT_TARGET"] = self.target.macos
-        for place in places.listed:
-            self._http.require_live_proxy(place)
         watch = UvWatch(places.indexes[0] if len(places.indexes) == 1 else "", self._scratch)
-        finished = run_uv(command, monitor, scratch=self._scratch, settings=variables, watch=watch)
+        finished = self._run(command, places, monitor, watch=watch)
         if finished.code == 0:
             return finished.stdout
         error = explain_uv(finished.stderr)
@@ -146,6 +192,16 @@ class Resolver:
         else:
             self._require_no_detour(finished.stderr, places)
         raise error
+
+    def _run(self, command: Sequence[str | Path], places: Places, monitor: Monitor, **options: Any) -> Finished:
+        sources = self._http.sources
+        command = [*command, *["--offline"] * sources.offline, *["--no-index"] * places.no_index]
+        variables = places.uv_variables() | proxy_variables(sources.proxy, (*places.listed, *sources.own_indexes))
+        variables |= {"SSL_CERT_FILE": self._authorities} if self._authorities else {}
+        variables |= {"MACOSX_DEPLOYMENT_TARGET": self.target.macos} if self.target else {}
+        for place in places.listed:
+            self._http.require_live_proxy(place)
+        return run_uv(command, monitor, scratch=self._scratch, settings=variables, **options)
 
     def _require_no_detour(self, output: str, places: Places) -> None:
         """uv reads the last reply of a redirect loop as the page or the wheel, and blames that."""

@@ -59,6 +59,12 @@ def best_wheel(filenames: Iterable[str], python: Interpreter | Target) -> str | 
     return max(fitting, key=fitting.__getitem__, default=None)
 
 
+def system_of(python: Interpreter | Target) -> str:
+    """The word that all of its platform tags hold."""
+    platform = min(_ranks(python), key=_ranks(python).__getitem__).platform
+    return next((word for word in ("linux", "macosx") if word in platform), "win")
+
+
 def _series(python: Interpreter | Target) -> tuple[int, ...]:
     return numbers(python.python if isinstance(python, Target) else python.version)[:2]
 

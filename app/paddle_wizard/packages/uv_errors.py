@@ -1,7 +1,10 @@
 """Turns what uv printed into a failure that a user can act on."""
 
+import contextlib
 import re
 from typing import Literal
+
+from packaging.requirements import InvalidRequirement, Requirement
 
 from paddle_wizard.model.advice import Fix
 from paddle_wizard.model.causes import Cause
@@ -11,10 +14,30 @@ from paddle_wizard.net.download_errors import CorruptDownload, NetworkError
 from paddle_wizard.system.disk import disk_full, permission_denied
 
 _TITLE = _("The packages cannot be installed as asked.")
+# A requirement in uv's prose, with its extras and marker. Before a verb, it would name the releases that were tried.
+_DEMAND = (
+    r"(?:depends? on|require|and|,) NAME(?:\[\S*\])?(?:\{[^}]*\})?([<>=]\S*?)?"
+    r"(?=[,.]?\s(?!ha[sv]|depend|cannot|require|is |are ))"
+)
 
 
 class Unsolvable(Blocked):
     """No set of wheels meets the requirements."""
+
+    output = ""  # all that uv said
+
+    def mentions(self, name: str) -> bool:
+        return bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", self.output.partition("hint:")[0]))
+
+    def lacking_wheels(self) -> list[Requirement]:
+        """What was required of each package that uv found no wheel of."""
+        names = re.findall(r"(?<![\w.-])([\w.-]+)\S* ha(?:s|ve) no (?:usable )?wheels", self.output)
+        found = []
+        for name in dict.fromkeys([*names, *re.findall(r"Wheels are required for `([\w.-]+)`", self.output)]):
+            for versions in re.findall(_DEMAND.replace("NAME", re.escape(name)), self.output + "\n"):
+                with contextlib.suppress(InvalidRequirement):
+                    found.append(Requirement(name + versions))
+        return found
 
 
 def explain_uv(output: str) -> Failure:
@@ -49,7 +72,9 @@ def explain_uv(output: str) -> Failure:
             kind = "cut"
         return NetworkError(url[0], kind, "\n".join(evidence), retry=kind == "cut")
     if "No solution found" in output:
-        return _unsolvable(output, evidence)
+        error = _unsolvable(output, evidence)
+        error.output = output
+        return error
     if re.search(r"os error (1|5|13|30|32)\)", output):
         return permission_denied(evidence)
     return Failure(
@@ -66,8 +91,8 @@ def _unsolvable(output: str, evidence: tuple[str, ...]) -> Unsolvable:
         return Unsolvable(
             Cause.BUILD_TOOLS_MISSING,
             _TITLE,
-            _("{package} has no wheel for this Python. The wizard never builds from source.", package=match[1]),
-            _("Leave out what needs it, and afterwards add that yourself with pip in the activated environment."),
+            _("{package} has no wheel for this Python and system.", package=match[1]),
+            Fix(_("Choose another Python, or leave out what needs it."), option="--python VERSION"),
             evidence=evidence,
         )
     if match := re.search(r"([\w.-]+)\S* ha(?:s|ve) no wheels with a matching", output):

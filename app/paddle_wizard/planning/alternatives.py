@@ -7,14 +7,13 @@ from msgspec.structs import replace
 
 from paddle_wizard.model.advice import Fix, install_with
 from paddle_wizard.model.causes import Cause
-from paddle_wizard.model.plan import CheckId, Choices
+from paddle_wizard.model.plan import CheckId
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning import driver
 from paddle_wizard.planning.fit import Candidate
-from paddle_wizard.planning.planning_context import PlanningContext
+from paddle_wizard.planning.planning_context import PlanningContext, extras_of
 from paddle_wizard.planning.ranking import is_cuda10, ranked
-from paddle_wizard.planning.toolkits import match_extras
 
 # Obstacles that only other hardware, or another operating system, removes.
 _LASTING = (CheckId.ARCHITECTURE, CheckId.CPU, CheckId.OS, CheckId.FAULT)
@@ -92,13 +91,16 @@ def nearest_working(context: PlanningContext, *, allow_cpu: bool) -> Fix | None:
 def with_other_toolkit(context: PlanningContext) -> Message | None:
     """Where no build runs a toolkit of the version that was asked for, name a generation of it that does run."""
     choices = context.choices
-    for place, extra in enumerate(context.extras[: len(choices.extras)]):
+    for place, extra in enumerate(context.extras):
+        if place >= len(choices.extras) and not extra.of_project:
+            continue
         for row in context.catalog.toolkits:
             if not (extra.rows and row.package == extra.rows[0].package and row.offered) or row in extra.rows:
                 continue
             lines = (*choices.extras[:place], f"{row.package}{row.versions}", *choices.extras[place + 1 :])
-            other = replace(choices, extras=lines)
-            extras = match_extras(other.requirements, context.catalog.toolkits)
+            kept = tuple(line for line in choices.project.lines if line.name != row.package)
+            other = replace(choices, extras=lines, project=replace(choices.project, lines=kept))
+            extras = extras_of(other, context.machine, context.catalog)
             offer = nearest_working(replace(context, choices=other, extras=extras), allow_cpu=True)
             if offer and offer.action:
                 text = _("Or take {toolkit} instead. {offer}", toolkit=row.title, offer=offer)
@@ -124,7 +126,7 @@ def _working(context: PlanningContext, allow_cpu: bool) -> Iterator[Candidate]:
             not asked and choices.variant not in (None, build.variant),
         )
 
-    toolkits = Choices(extras=choices.extras, goal=choices.goal)
+    toolkits = choices.job
     same_python = replace(context, choices=replace(toolkits, python=choices.python))
     any_python = replace(context, choices=toolkits, machine=replace(context.machine, pythons=None))
     cards = sorted(context.cards, key=lambda card: card.index != choices.gpu) if choices.device != "cpu" else []

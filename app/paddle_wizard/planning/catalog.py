@@ -99,7 +99,7 @@ class Toolkit(Data, frozen=True):
     aliases: tuple[str, ...] = ()
     pins: tuple[str, ...] = ()
     clashes_with: tuple[str, ...] = ()
-    source_only: str | None = None  # a requirement of it that has no wheel
+    compiles: tuple[str, ...] = ()  # its requirements that have no wheel, and need a compiler
     offered: bool = True  # otherwise only for those who ask for its versions
 
 
@@ -135,6 +135,10 @@ class Catalog(Struct, frozen=True):
     faults: tuple[Fault, ...]
     toolkits: tuple[Toolkit, ...]
     nvidia: Nvidia
+
+    @property
+    def newest(self) -> tuple[int, ...]:
+        return max(map(numbers, self.table.releases))
 
     def builds(self, platform: str) -> list[Build]:
         return [

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
 
+from msgspec.structs import replace
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
@@ -12,7 +14,7 @@ from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput, contradiction
 from paddle_wizard.model.goals import load_goals
 from paddle_wizard.model.machine import Interpreter
-from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE, Choices, Device
+from paddle_wizard.model.plan import CPU_PACKAGE, GPU_PACKAGE, LATEST, Choices, Device
 from paddle_wizard.model.text import Message, _
 
 
@@ -26,6 +28,9 @@ def parse_choices(
     extras: Sequence[str] = (),
     force: bool = False,
     goal: str | None = None,
+    projects: Sequence[Path] = (),
+    without: Sequence[str] = (),
+    allow_source: bool = False,
 ) -> Choices:
     variant = _parse_variant(variant) if variant is not None else None
     if paddle is not None:
@@ -44,7 +49,11 @@ def parse_choices(
         device = "gpu"
     if goal is not None and _tidy(goal) not in load_goals():
         raise _not_understood("--goal", goal, _("Give one of these: {names}.", names=", ".join(load_goals())))
-    return Choices(device, paddle, variant, python, gpu, tuple(map(_parse_extra, extras)), force, goal and _tidy(goal))
+    choices = Choices(
+        device, paddle, variant, python, gpu, tuple(map(_parse_extra, extras)), force, goal and _tidy(goal)
+    )
+    left_out = tuple(name if ":" in name else canonicalize_name(_tidy(name)) for name in without)
+    return replace(choices, projects=tuple(projects), without=left_out, allow_source=allow_source)
 
 
 def parse_python_version(text: str) -> str | None:
@@ -54,9 +63,13 @@ def parse_python_version(text: str) -> str | None:
 
 
 def _parse_release(text: str) -> tuple[str, str | None]:
+    if _tidy(text) == LATEST:
+        return LATEST, None
     match = re.fullmatch(r"(?:v|==)?(\d{1,2}(?:\.\d{1,3}){0,2})(?:[.-]?post(\d{3}))?", _tidy(text), re.ASCII)
     if not match:
-        raise _not_understood("--paddle", text, _("Give a release number such as 3.2.2, 3.2 or 2.6.2.post120."))
+        raise _not_understood(
+            "--paddle", text, _("Give a release number such as 3.2.2, 3.2 or 2.6.2.post120, or latest.")
+        )
     return match[1], match[2] and f"cu{match[2]}"
 
 

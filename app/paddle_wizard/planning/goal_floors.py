@@ -15,7 +15,7 @@ from paddle_wizard.planning.toolkits import paired_rows
 def goal_checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
     packages = {row.package for row in paired_rows(context.extras, selection.build) if row.needs_paddle == ">=3"}
     for goal in (goal for goal in load_goals().values() if goal.package in packages):
-        has_its_packages = any(map(goal.shares_extras_with, context.choices.requirements))
+        has_its_packages = any(goal.shares_extras_with(extra.requirement) for extra in context.extras)
         for floor in goal.floors:
             yield _floor_check(floor, selection, matters=has_its_packages)
         if has_its_packages and not goal.gets_its_models(context.choices.goal):

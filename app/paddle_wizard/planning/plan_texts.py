@@ -5,19 +5,20 @@ from collections.abc import Iterator, Sequence
 from paddle_wizard.model.advice import Fix, install_with
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.libraries import load_libraries
-from paddle_wizard.model.plan import Card, Check, CheckId, Rejected, Selection
+from paddle_wizard.model.plan import LATEST, Card, Check, CheckId, Rejected, Selection
 from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.model.versions import major_minor, numbers
 from paddle_wizard.planning.fit import Candidate, fault_checks, is_inferred, serving_architectures, unmended_faults
 from paddle_wizard.planning.goal_floors import goal_checks
 from paddle_wizard.planning.planning_context import PlanningContext
+from paddle_wizard.planning.project_wishes import departure, project_reasons
 from paddle_wizard.planning.toolkits import goes_with, is_known_to_work, paired_rows
 
 
 def reasons(selection: Selection, context: PlanningContext) -> Iterator[Message]:
     build, card, choices = selection.build, selection.card, context.choices
     installed = context.installed.build
-    if selection.listed == installed:
+    if selection.listed == installed and choices.paddle != LATEST:
         yield _("The environment has {build}, which stays unless you ask for another.", build=build.label)
     if card and card.architecture and serving_architectures(build, card):
         yield _(
@@ -37,7 +38,11 @@ def reasons(selection: Selection, context: PlanningContext) -> Iterator[Message]
         yield _("The GPU cannot be used as things stand, so Paddle will run on the CPU.")
     if build.is_gpu and not build.is_paddle2:
         yield _("It brings its own CUDA libraries and cuDNN, so you need no CUDA toolkit.")
-    if choices.paddle is None and not (installed and installed.version == build.version):
+    yield from project_reasons(selection, context)
+    is_pinned = context.paddle_line and (context.paddle_line.pin or departure(build, context).is_other)
+    if choices.paddle == LATEST:
+        yield _("Release {version} is the newest that suits this computer.", version=build.version)
+    elif choices.paddle is None and not is_pinned and not (installed and installed.version == build.version):
         warned = any(check.level == "warning" for check in fault_checks(build, card, context))
         if warned or unmended_faults(build, card, context):
             yield _("Release {version} has a known fault, but none suits this computer better.", version=build.version)
@@ -58,6 +63,11 @@ def checks(selection: Selection, context: PlanningContext) -> Iterator[Check]:
         yield from _cuda_library_checks(selection, context)
     yield from _system_checks(selection, context)
     yield _python_check(selection, context)
+    if numbers(build.version) > context.catalog.newest:
+        message = _(
+            "Paddle {version} is newer than all that this wizard knows, and is untested.", version=build.version
+        )
+        yield Check(CheckId.EVIDENCE, "warning", message)
     if selection.evidence == "inferred" and selection.listed != context.installed.build:
         yield Check(
             CheckId.EVIDENCE,
@@ -89,6 +99,8 @@ def _why_not(candidate: Candidate, chosen: Candidate | None, context: PlanningCo
     build = candidate.build
     if candidate.obstacles:
         return candidate.obstacles[0].message
+    if chosen and departure(build, context) > departure(chosen.build, context):
+        return _("It is further from the release that the project asks for.")
     if faults := unmended_faults(build, candidate.card, context):
         return Message(faults[0].message)
     for row in paired_rows(context.extras, build):
@@ -253,22 +265,11 @@ def _toolkit_checks(selection: Selection, context: PlanningContext) -> Iterator[
             )
             yield Check(CheckId.TOOLKIT, "warning", message, Cause.TOOLKIT_VERSION_MISMATCH)
     for row in paired_rows(context.extras, selection.build):
-        if row.source_only:
+        if row.compiles:
             message = _(
-                "{toolkit} needs {package}, which is published only as source code. The wizard installs "
-                "only wheels, so it will refuse unless your index has one.",
+                "{toolkit} needs {packages}, which must be compiled on this computer.",
                 toolkit=row.title,
-                package=row.source_only,
+                packages=", ".join(row.compiles),
             )
-            fix = _(
-                "Leave {toolkit} out and choose Paddle {version}. Then run this in the environment:",
-                toolkit=row.title,
-                version=selection.build.version,
-            )
-            yield Check(
-                CheckId.TOOLKIT,
-                "warning",
-                message,
-                Cause.BUILD_TOOLS_MISSING,
-                (Fix(fix, command=f"pip install {row.package}"),),
-            )
+            fix = _("Install a C++ compiler first, and allow the wizard to build packages when it asks.")
+            yield Check(CheckId.TOOLKIT, "warning", message, Cause.BUILD_TOOLS_MISSING, (fix,))

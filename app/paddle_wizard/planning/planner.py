@@ -9,13 +9,14 @@ from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.goals import load_goals
 from paddle_wizard.model.libraries import load_libraries
 from paddle_wizard.model.machine import Machine
-from paddle_wizard.model.plan import Build, Card, Check, CheckId, Plan, Rejected, Selection
+from paddle_wizard.model.plan import LATEST, Build, Card, Check, CheckId, Plan, Rejected, Selection
 from paddle_wizard.model.text import _
 from paddle_wizard.planning import driver, plan_texts
 from paddle_wizard.planning.alternatives import closest, nearest_working, with_other_toolkit
 from paddle_wizard.planning.fit import NOT_FORCEABLE, Candidate, is_inferred, judge, startup_lines
 from paddle_wizard.planning.missing_gpu import missing_gpu
 from paddle_wizard.planning.planning_context import PlanningContext, Wheels
+from paddle_wizard.planning.project_wishes import departure, project_checks
 from paddle_wizard.planning.ranking import ranked, requested_builds
 from paddle_wizard.planning.toolkits import paired_rows
 
@@ -28,13 +29,14 @@ def make_plan(context: PlanningContext) -> Plan:
     installed = context.installed.build
     if installed and installed.is_gpu and installed in builds:
         # Any card that it serves will do, and so will one that cannot be identified.
-        staying = _gpu_candidates([installed], replace(context, choices=replace(choices, device="gpu")))
-        if not staying[0].obstacles:
+        pool = [build for build in builds if build.is_gpu] if choices.paddle == LATEST else [installed]
+        staying = _gpu_candidates(pool, replace(context, choices=replace(choices, device="gpu")))
+        if any(not candidate.obstacles for candidate in staying):
             return _conclude(staying, context)
     elif installed and not installed.is_gpu and choices.device == "auto":
         return _conclude(ranked([build for build in builds if not build.is_gpu], None, context), context)
 
-    on_gpu = _gpu_candidates([build for build in builds if build.is_gpu], context)
+    on_gpu = _gpu_candidates(_gpu_builds(builds, context), context)
     if choices.device == "gpu" or any(not candidate.obstacles for candidate in on_gpu):
         return _conclude(on_gpu, context)
     on_cpu = ranked([build for build in builds if not build.is_gpu], None, context)
@@ -56,6 +58,16 @@ def confirm_plan(plan: Plan, context: PlanningContext, wheels: Wheels) -> Plan |
     why_no_gpu = [check for check in plan.checks if check.id == CheckId.GPU and not selection.build.is_gpu]
     confirmed = _describe(now, plan.rejected, informed)
     return replace(confirmed, checks=(*why_no_gpu, *confirmed.checks))
+
+
+def _gpu_builds(builds: Sequence[Build], context: PlanningContext) -> list[Build]:
+    """A project's release counts for more than the GPU, unless that was asked for."""
+    on_gpu = [build for build in builds if build.is_gpu]
+    if context.paddle_line is None or context.choices.device == "gpu":
+        return on_gpu
+    on_cpu = ranked([build for build in builds if not build.is_gpu], None, context)
+    nearest = next((departure(c.build, context)[:2] for c in on_cpu if not c.obstacles), (True, True))
+    return [build for build in on_gpu if departure(build, context)[:2] <= nearest]
 
 
 def _gpu_candidates(builds: Sequence[Build], context: PlanningContext) -> list[Candidate]:
@@ -89,7 +101,10 @@ def _describe(chosen: Candidate, rejected: tuple[Rejected, ...], context: Planni
     assert chosen.python is not None  # Having no Python is an obstacle that cannot be forced.
     build = chosen.build
     extras = [line for extra in context.extras for line in extra.requirements_for(build)]
-    goals = (goal for goal in load_goals().values() if any(map(goal.shares_extras_with, context.choices.requirements)))
+    goals = (
+        goal for goal in load_goals().values() if any(goal.shares_extras_with(e.requirement) for e in context.extras)
+    )
+    lines = (line for line in context.choices.project.lines if line.applies(context.machine, chosen.python.version))
     extras += [pin for goal in goals for pin in goal.pins]
     libraries = load_libraries().wheels(build.cuda) if build.is_gpu and build.is_paddle2 else {}
     selection = Selection(
@@ -102,10 +117,12 @@ def _describe(chosen: Candidate, rejected: tuple[Rejected, ...], context: Planni
         imports=tuple(dict.fromkeys(row.module for row in paired_rows(context.extras, build))),
         startup=startup_lines(build, chosen.card, context),
         toolkits=tuple(dict.fromkeys(row.title for row in paired_rows(context.extras, build))),
+        project_requirements=tuple(line.requirement for line in lines if not line.is_constraint),
     )
     forced = [replace(obstacle, level="warning") for obstacle in chosen.obstacles]
     overridden = {check.id for check in forced}
     others = [c for c in plan_texts.checks(selection, context) if c.id not in overridden or c.id == CheckId.FAULT]
+    others += project_checks(selection, rejected, context)
     return Plan(selection, tuple(plan_texts.reasons(selection, context)), rejected, (*forced, *others))
 
 

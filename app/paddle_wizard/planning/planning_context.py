@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from paddle_wizard.model.advice import Fix
 from paddle_wizard.model.causes import Cause
@@ -10,6 +11,7 @@ from paddle_wizard.model.errors import BadInput
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.packages import WheelFacts
 from paddle_wizard.model.plan import Build, Card, Choices, Installed
+from paddle_wizard.model.project import Line
 from paddle_wizard.model.python_builds import PythonBuild
 from paddle_wizard.model.text import _
 from paddle_wizard.planning.catalog import Catalog
@@ -29,11 +31,12 @@ class PlanningContext(Struct, frozen=True):
     extras: tuple[Extra, ...]
     installed_toolkits: tuple[Extra, ...]  # they stay as they are, and must go on working
     cards: tuple[Card, ...]  # the most capable first
+    paddle_line: Line | None = None  # the project's
 
     @property
     def names_own_packages(self) -> bool:
         """Whether an extra is no toolkit, and so may be a package that only the user's index has."""
-        return any(not extra.rows for extra in self.extras)
+        return bool(self.choices.project.lines) or any(not extra.rows for extra in self.extras)
 
     def cpu_has(self, feature: str) -> bool | None:
         features = self.machine.cpu.features
@@ -71,12 +74,36 @@ def planning_context(
             Fix(_("Choose one of those numbers."), option="--gpu NUMBER"),
         )
     cards.sort(key=lambda card: (card.hidden, -(card.architecture or 0), -(gpus[card.index].memory_bytes or 0)))
-    extras = match_extras(choices.requirements, catalog.toolkits)
+    extras = extras_of(choices, machine, catalog)
     replaced = {row.package for extra in extras for row in extra.rows}
     present = match_extras(installed.toolkits, catalog.toolkits)
     staying = tuple(extra for extra in present if extra.rows and extra.rows[0].package not in replaced)
     # The downloads are built for glibc.
     downloadable = () if machine.os.musl else tuple(pythons)
+    # Of several, one that names versions.
+    paddle = sorted(_applying(choices.project.paddle, machine, catalog), key=lambda line: not line.versions)
     return PlanningContext(
-        machine, choices, catalog, wheels or {}, downloadable, installed, extras, staying, tuple(cards)
+        machine,
+        choices,
+        catalog,
+        wheels or {},
+        downloadable,
+        installed,
+        extras,
+        staying,
+        tuple(cards),
+        next(iter(paddle), None),
     )
+
+
+def extras_of(choices: Choices, machine: Machine, catalog: Catalog) -> tuple[Extra, ...]:
+    """Those that the user named, and then the project's toolkits."""
+    toolkits, own = {row.package for row in catalog.toolkits}, choices.requirements
+    lines = _applying([line for line in choices.project.lines if line.name in toolkits], machine, catalog)
+    asked = {line.name for line in lines if not line.is_constraint}
+    extras = match_extras([*own, *(line.requirement for line in lines if line.name in asked)], catalog.toolkits)
+    return (*extras[: len(own)], *(replace(extra, of_project=True) for extra in extras[len(own) :]))
+
+
+def _applying(lines: Sequence[Line], machine: Machine, catalog: Catalog) -> list[Line]:
+    return [line for line in lines if line.applies(machine, catalog.table.preference.pythons[0])]

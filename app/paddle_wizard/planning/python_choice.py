@@ -5,6 +5,7 @@ from paddle_wizard.model.plan import Build, PythonChoice
 from paddle_wizard.model.text import Message, _
 from paddle_wizard.model.versions import major_minor, numbers
 from paddle_wizard.planning.planning_context import PlanningContext
+from paddle_wizard.planning.project_wishes import wants_python
 from paddle_wizard.planning.toolkits import paired_rows
 
 _NO_LIMIT = "3.99"
@@ -34,7 +35,7 @@ def supported_range(build: Build, context: PlanningContext) -> tuple[str, str]:
 def best_series(build: Build, context: PlanningContext) -> str:
     """The Python to suggest, whatever is installed."""
     oldest, newest = supported_range(build, context)
-    liked = context.catalog.table.preference.pythons
+    liked = sorted(context.catalog.table.preference.pythons, key=lambda series: not wants_python(series, context))
     return next((s for s in liked if numbers(oldest) <= numbers(s) <= numbers(newest)), newest)
 
 
@@ -69,6 +70,16 @@ def choose_python(build: Build, context: PlanningContext) -> PythonChoice | Mess
     return _("{subject} needs a 64-bit {needs}, and none was found.", subject=subject, needs=needs)
 
 
+def other_pythons(build: Build, context: PlanningContext) -> list[PythonChoice]:
+    """One of each series that the build and its toolkits can have, the best first."""
+    oldest, newest = supported_range(build, context)
+    found: dict[str, PythonChoice] = {}
+    for python in _usable(build, context):
+        if numbers(oldest) <= numbers(python.series) <= numbers(newest):
+            found.setdefault(python.series, python)
+    return list(found.values())
+
+
 def _usable(build: Build, context: PlanningContext) -> list[PythonChoice]:
     """The best first. One is downloaded only if no installed one suits."""
     machine, liked = context.machine, context.catalog.table.preference.pythons
@@ -83,7 +94,8 @@ def _usable(build: Build, context: PlanningContext) -> list[PythonChoice]:
         from_store = (
             build.is_gpu and python.interpreter is not None and "windowsapps" in python.interpreter.path.lower()
         )
-        return from_store, python.interpreter is None, from_conda, place, -numbers(python.series)[1]
+        unwanted = not wants_python(python.series, context)
+        return unwanted, from_store, python.interpreter is None, from_conda, place, -numbers(python.series)[1]
 
     found = [PythonChoice(p.series, p) for p in machine.pythons if not unusable_because(p, machine)]
     return sorted([*found, *(PythonChoice(major_minor(p.version), download=p) for p in context.pythons)], key=order)

@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from paddle_wizard.model.plan import Build, Card
+from paddle_wizard.model.plan import LATEST, Build, Card
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.fit import Candidate, is_inferred, judge, serving_architectures, unmended_faults
 from paddle_wizard.planning.planning_context import PlanningContext
+from paddle_wizard.planning.project_wishes import Departure, departure, newer_than_catalog
 from paddle_wizard.planning.toolkits import goes_with
 
 
 def requested_builds(context: PlanningContext) -> list[Build]:
     """The builds that the explicit choices leave. The installed one counts, whether or not the catalog lists it."""
     builds, installed = _listed_builds(context), context.installed.build
-    if installed is None or not context.choices.allows(installed):
+    if installed is None or not context.choices.allows(installed) or departure(installed, context).is_other:
         return builds
     same_file = (installed.file_version, installed.variant, None)
     return [installed, *(b for b in builds if (b.file_version, b.variant, b.edition) != same_file)]
@@ -24,13 +25,15 @@ def requested_builds(context: PlanningContext) -> list[Build]:
 def _listed_builds(context: PlanningContext) -> list[Build]:
     choices, platform = context.choices, context.machine.platform
     builds = context.catalog.builds(platform)
-    if choices.paddle:
+    if not choices.paddle:
+        builds += newer_than_catalog(context)
+    elif choices.release:
         builds = [build for build in builds if f"{build.version}.".startswith(f"{choices.paddle}.")]
         builds = builds or context.catalog.future_builds(platform, choices.paddle, choices.variant)
     if variant := choices.variant:
         listed = [build for build in builds if build.variant == variant]
         return listed or (_unlisted(builds, variant) if choices.force else [])
-    asked = choices.paddle is not None or choices.device == "gpu"
+    asked = choices.release is not None or choices.device == "gpu"
     return [build for build in builds if not is_cuda10(build) and (asked or not build.by_request)]
 
 
@@ -57,6 +60,9 @@ def ranked(builds: Sequence[Build], card: Card | None, context: PlanningContext)
 class Rank(NamedTuple):
     """The policy for choosing a build. The lowest wins, and each field counts only where all above it are equal."""
 
+    from_project: Departure
+    # Only for "latest": the newest, unless it has a fault that a toolkit would meet.
+    newest_first: tuple[int, ...]
     replaces_installed: bool  # what an environment holds changes no more than it must
     needs_cuda10: bool  # whose libraries the wizard cannot download
     changes_release: bool
@@ -81,7 +87,10 @@ def _rank(build: Build, card: Card | None, context: PlanningContext) -> Rank:
     rows = [(extra, row) for extra in (*context.extras, *context.installed_toolkits) if (row := extra.row_for(build))]
     unserved_cards = sum(not serving_architectures(build, other) for other in context.cards)
     knows_card = card is not None and bool(card.architecture)
+    has_fault, age = bool(unmended_faults(build, card, context)), [-number for number in numbers(build.version)]
     return Rank(
+        from_project=departure(build, context),
+        newest_first=(has_fault and bool(rows), *age) if context.choices.paddle == LATEST else (),
         replaces_installed=build != installed,
         needs_cuda10=is_cuda10(build),
         changes_release=installed is not None and build.version != installed.version,
@@ -90,12 +99,12 @@ def _rank(build: Build, card: Card | None, context: PlanningContext) -> Rank:
         is_gpu_paddle2=build.is_gpu and build.is_paddle2,
         unserved_cards=unserved_cards if build.is_gpu and context.choices.gpu is None else 0,
         changes_variant=installed is not None and build.variant != installed.variant,
-        has_fault=bool(unmended_faults(build, card, context)),
+        has_fault=has_fault,
         is_inferred=is_inferred(build, card),
         may_not_exist=build.evidence == "inferred",
         is_no_favourite=not any(row.favourite == build.version for _extra, row in rows),
         release_preference=_place(build.version, preference.gpu if build.is_gpu else preference.cpu),
-        age=[-number for number in numbers(build.version)],
+        age=age,
         is_off_default_index=not build.on_default_index,
         variant_preference=_place(build.variant, preference.variants) if knows_card else build.variant,
         is_special_edition=build.edition is not None,

@@ -15,13 +15,14 @@ class Extra(Struct, frozen=True):
 
     requirement: str
     rows: tuple[Toolkit, ...]
+    of_project: bool = False  # its own versions may then give way, within the row's
 
     def row_for(self, build: Build) -> Toolkit | None:
         return next((row for row in self.rows if is_within(build.version, row.needs_paddle)), None)
 
     def requirements_for(self, build: Build) -> tuple[str, ...]:
-        row = self.row_for(build)
-        return (self.requirement, f"{row.package}{row.versions}", *row.pins) if row else (self.requirement,)
+        row, own = self.row_for(build), () if self.of_project else (self.requirement,)
+        return (*own, f"{row.package}{row.versions}", *row.pins) if row else own
 
 
 def match_extras(lines: Sequence[str], toolkits: Sequence[Toolkit]) -> tuple[Extra, ...]:

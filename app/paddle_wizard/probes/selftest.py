@@ -39,6 +39,10 @@ def perform(name: str, wanted: str, gpu: int) -> Any:
         return module("inference").round_trip("cpu" if onednn else device["kind"], gpu, onednn=onednn)
     if name in ("picture", "read"):
         return module("reading").read_pictures() if name == "read" else module("reading").prepare_picture()
+    if name in ("after-paddle", "before-paddle"):
+        return module("startup").load_neighbours(paddle_first=name == "after-paddle")
+    if name == "work":
+        return module("toolkit_work").run()
     if name.startswith("import-"):
         return module("startup").load_toolkit(name[len("import-") :])
     return getattr(module("numerics").Numerics(device["kind"]), name.replace("-", "_"))()

@@ -71,7 +71,7 @@ def _candidates() -> Iterator[tuple[Path, str]]:
     data = os.environ.get("APPDATA" if _WINDOWS else "XDG_DATA_HOME") or home / ".local/share"
     uv = os.environ.get("UV_PYTHON_INSTALL_DIR") or Path(data, "uv/python")
     yield from ((path, "uv") for path in _each_in(Path(uv)))
-    yield from ((path, "conda") for path in _in_conda(home))
+    yield from ((folder / _EXECUTABLE, "conda") for folder in conda_folders())
     if not getattr(sys, "frozen", False):
         yield Path(sys.executable), "the wizard's own"
 
@@ -105,14 +105,24 @@ def _in_registry() -> Iterator[Path]:
                     yield Path(str(executable))
 
 
-def _in_conda(home: Path) -> Iterator[Path]:
+def conda_homes() -> list[Path]:
+    """Folders that the user has told conda to keep environments in."""
+    values = (os.environ.get(name, "") for name in ("CONDA_ENVS_PATH", "CONDA_ENVS_DIRS"))
+    return [Path(folder) for value in values for folder in value.split(os.pathsep) if folder]
+
+
+def conda_folders() -> Iterator[Path]:
+    """All that may be conda's environments."""
+    home = Path.home()
     roots = [home / name for name in _CONDA_FOLDERS]
     roots += [Path(value) for name in ("CONDA_PREFIX", "MAMBA_ROOT_PREFIX") if (value := os.environ.get(name))]
+    roots += [Path(value).parent.parent for value in filter(None, [os.environ.get("CONDA_EXE")])]
     with contextlib.suppress(OSError):
         roots += map(Path, filter(None, decode((home / ".conda/environments.txt").read_bytes()).text.splitlines()))
-    yield from (root / _EXECUTABLE for root in roots)
-    for root in roots:
-        yield from _each_in(root / "envs")
+    yield from roots
+    for folder in (*(root / "envs" for root in roots), *conda_homes()):
+        with contextlib.suppress(OSError):
+            yield from sorted(folder.iterdir(), reverse=True)
 
 
 def _each_in(folder: Path) -> Iterator[Path]:

@@ -12,6 +12,7 @@ from paddle_wizard.model.errors import Diagnosis
 from paddle_wizard.model.outcome import StageFailure
 from paddle_wizard.model.stages import StageId, stage_name
 from paddle_wizard.model.text import _
+from paddle_wizard.selftest.neighbours import diagnose_import
 
 _FALLBACKS = {"error": Cause.SELFTEST_FAILED, "crash": Cause.SELFTEST_CRASHED, "hang": Cause.SELFTEST_TIMEOUT}
 # The self-test's own code is sound, and it has better words of its own for a crash.
@@ -19,6 +20,11 @@ _NOT_FOR_THE_SELFTEST = (Cause.NOT_INSTALL, Cause.WARPCTC_DTYPE, Cause.NATIVE_CR
 
 
 def diagnose_stage(failure: StageFailure) -> Diagnosis:
+    found = _by_the_rules(failure)
+    return diagnose_import(failure, found) if failure.module else found
+
+
+def _by_the_rules(failure: StageFailure) -> Diagnosis:
     # Native code prints the real reason, and Python then raises something vaguer, or nothing.
     log = LogText(f"{failure.output}\n{failure.error}")
     match = _best_match(failure, log)

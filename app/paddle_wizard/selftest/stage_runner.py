@@ -2,8 +2,10 @@
 
 import contextlib
 import logging
+import os
 import re
 import signal
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -112,7 +114,12 @@ class StageRunner:
         # Bytecode makes the user's first import quick, but a test alone must leave an environment unchanged.
         flags = [] if self._environment.kind == "new" else ["-B"]
         with ascii_temporary_folder() as folder:
-            variables = {**_NO_NETWORK, "PYTHONIOENCODING": "utf-8", **self._variables}
+            variables = {
+                **_NO_NETWORK,
+                "PYTHONIOENCODING": "utf-8",
+                **_conda_path(self._environment),
+                **self._variables,
+            }
             _records, finished = run_probe(
                 "selftest",
                 self._monitor,
@@ -131,9 +138,18 @@ class StageRunner:
         return running, finished
 
 
+def _conda_path(environment: Environment) -> Variables:
+    """On Windows, conda's Python finds its libraries only with the PATH that activating gives."""
+    if sys.platform != "win32" or environment.kind != "conda":
+        return {}
+    return {
+        "PATH": os.pathsep.join([str(environment.path), str(environment.path / "Library/bin"), *os.get_exec_path()])
+    }
+
+
 def _with_needs(name: str) -> str:
     """As the probe takes a stage: with what must be there, or else it is skipped."""
-    device = [] if name in stages_in("set-up", "libraries", "goal") else ["device"]
+    device = [] if name in stages_in("set-up", "libraries", "neighbours", "goal") else ["device"]
     return ":".join([name, *device, *(["gpu-build"] if name in stages_in("libraries", "speed") else [])])
 
 

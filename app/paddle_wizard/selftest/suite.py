@@ -14,7 +14,7 @@ from paddle_wizard.model.packages import Environment
 from paddle_wizard.model.plan import Device
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.stages import TOOLKIT_PREFIX, USING_CUDNN, StageId, stages_in
-from paddle_wizard.selftest import loaded_libraries
+from paddle_wizard.selftest import loaded_libraries, neighbours
 from paddle_wizard.selftest.driver_kernel import only_card, run_kernel
 from paddle_wizard.selftest.gpu_record import gpu_record
 from paddle_wizard.selftest.shadow_search import find_shadows
@@ -48,12 +48,16 @@ def run_selftest(
     A toolkit among `modules` that cannot be imported fails the verdict. One among `other_modules` fails only its goal.
     """
     variables: Variables = only_card(gpu) if gpu is not None else {}
-    runner = StageRunner(environment, device, variables, seconds, monitor)
+    beside = neighbours.modules_of(environment, [*modules, *other_modules])
+    runner = StageRunner(
+        environment, device, {**variables, neighbours.MODULES_VARIABLE: " ".join(beside)}, seconds, monitor
+    )
+    both_orders = stages_in("neighbours") if beside else []
     for_gpu = stages_in("libraries", "speed") if device != "cpu" else []
     # All that can fail the verdict comes first, since nothing runs after a hang.
     own: list[str] = [*stages_in("set-up", "numeric"), StageId.ONEDNN, *for_gpu]
     toolkits = [TOOLKIT_PREFIX + module for module in dict.fromkeys([*modules, *other_modules])]
-    wanted = [*stages_in("set-up", "numeric"), *toolkits, StageId.ONEDNN, *for_gpu]
+    wanted = [*stages_in("set-up", "numeric"), *both_orders, *toolkits, StageId.ONEDNN, *for_gpu]
     if device == "gpu":
         _try_driver(runner, variables, monitor)
     runner.run(own)
@@ -61,6 +65,8 @@ def run_selftest(
     hung = any(failure.kind == "hang" and failure.stage not in _ADVISORY for failure in runner.failures)
     for toolkit in toolkits if runner.passed(StageId.DEVICE) and not hung else ():
         runner.run([*stages_in("set-up"), toolkit])
+    if beside and runner.passed(StageId.DEVICE) and not hung:
+        neighbours.load_neighbours(runner, environment)
     loaded, chosen = runner.facts[0, StageId.IMPORT], runner.facts[0, StageId.DEVICE]
     if device == "auto" and loaded.get("cuda"):
         _try_driver(runner, variables, monitor)
@@ -87,7 +93,9 @@ def run_selftest(
     stages = [replace(s, warning=s.status == "failed" and key not in deciding) for key, s in known.items()]
     stages.sort(key=lambda stage: (stage.gpu, order.index(stage.id)))
     verdict: Verdict = "gpu-verified" if chosen.get("kind") == "gpu" else "cpu-verified"
-    if deciding - {(0, TOOLKIT_PREFIX + module) for module in other_modules if module not in modules}:
+    of_goals = {(0, TOOLKIT_PREFIX + module) for module in other_modules if module not in modules}
+    of_goals |= {(0, f.stage) for f in failures if f.module and f.cause != Cause.CONDA_CONFLICT}
+    if deciding - of_goals:
         verdict = "failed"
     speedup = runner.facts[0, StageId.SPEED].get("speedup") if verdict != "failed" else None
     libraries = tuple(loaded_libraries.libraries(runner))

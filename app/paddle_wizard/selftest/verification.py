@@ -79,4 +79,7 @@ def diagnose_failures(failures: Iterable[StageFailure]) -> tuple[Diagnosis, ...]
         if failure.gpu:
             diagnosis = replace(diagnosis, title=_("GPU {number}: {name}", number=failure.gpu, name=diagnosis.title))
         by_cause.setdefault(diagnosis.cause, diagnosis)
+    if Cause.CONDA_CONFLICT in by_cause:
+        # The clash reads like a system that is too old.
+        by_cause.pop(Cause.GLIBC_TOO_OLD, None)
     return tuple(by_cause.values())

@@ -21,6 +21,8 @@ def run_uv(
     scratch: Path,
     settings: process.Variables | None = None,
     watch: Callable[[int], None] = lambda pid: None,
+    overdue: Callable[[], bool] = lambda: False,
+    quiet: bool = True,
 ) -> process.Finished:
     """Run uv with its cache in `scratch`, and with none of the user's uv settings.
 
@@ -38,8 +40,8 @@ def run_uv(
         **dict.fromkeys(("TMP", "TEMP") if sys.platform == "win32" else (), str(scratch)),
         **(settings or {}),
     }
-    command = [_uv_path(), "--quiet", "--color=never", *arguments]
-    return process.run(command, monitor, watch=watch, variables=variables, cwd=scratch)
+    command = [_uv_path(), *["--quiet"] * quiet, "--color=never", *arguments]
+    return process.run(command, monitor, overdue=overdue, watch=watch, variables=variables, cwd=scratch)
 
 
 @functools.cache

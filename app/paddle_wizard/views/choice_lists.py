@@ -6,9 +6,9 @@ from typing import NamedTuple, get_args
 
 from packaging.requirements import Requirement
 
-from paddle_wizard.model.goals import Goal, load_goals
+from paddle_wizard.model.goals import PROJECT, Goal, load_goals
 from paddle_wizard.model.machine import Machine
-from paddle_wizard.model.plan import Choices
+from paddle_wizard.model.plan import LATEST, Choices
 from paddle_wizard.model.text import Message, _, format_size, joined
 from paddle_wizard.model.versions import numbers
 from paddle_wizard.planning.catalog import Platform, load_catalog
@@ -22,6 +22,9 @@ class Offer(NamedTuple):
     about: Message | str = ""
     requirement: str = ""
     chosen: bool = False
+
+
+PROJECT_OFFER = Offer(PROJECT.name, joined([Message(PROJECT.about), _("Drop its folder here.")]))
 
 
 def main_goals() -> dict[str | None, Offer]:
@@ -59,7 +62,8 @@ def with_goals(given: Choices, goal: str | None, others: Sequence[str]) -> dict[
 def goal_title(choices: Choices) -> Message:
     goal = main_goal(choices)
     titles = [offer.title for offer in other_toolkits(choices) if offer.chosen and offer.about]
-    titles = [load_goals()[goal].name, *titles] if goal else titles or [ONLY_PADDLE]
+    titles = [*[PROJECT.name] * bool(choices.projects), *([load_goals()[goal].name] if goal else []), *titles]
+    titles = titles or [ONLY_PADDLE]
     return functools.reduce(lambda a, b: Message("{a} + {b}", a=a, b=b), titles[1:], Message("{a}", a=titles[0]))
 
 
@@ -80,7 +84,7 @@ def versions(machine: Machine | None) -> dict[str, list[str]]:
     ]
     pythons = {python.series for python in (machine and machine.pythons) or ()} | set(catalog.table.preference.pythons)
     return {
-        "paddle": sorted({build.version for build in builds}, key=numbers, reverse=True),
+        "paddle": [LATEST, *sorted({build.version for build in builds}, key=numbers, reverse=True)],
         "variant": sorted({build.variant for build in builds}, reverse=True),
         "python": sorted((series for series in pythons if numbers(series) >= (3, 6)), key=numbers, reverse=True),
     }

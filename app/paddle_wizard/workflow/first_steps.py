@@ -28,6 +28,7 @@ from paddle_wizard.model.text import Message, _
 from paddle_wizard.packages.remote_wheel import PaddleWheel
 from paddle_wizard.packages.wheel_facts import facts_of_files
 from paddle_wizard.selftest.verification import existing_environment
+from paddle_wizard.solving.question import Question
 from paddle_wizard.system import folders, process
 from paddle_wizard.system.carried import console_program
 from paddle_wizard.system.files import write_atomically
@@ -112,7 +113,8 @@ class _KernelJob(Job[Request, _KernelProposal]):
         metadata = next(package.metadata for package in environment.packages if package.name in PADDLES)
         paddle = PaddleWheel(facts_of_files(metadata.parent, metadata / "METADATA"))
         session = self._connect(Access(request.sources), monitor)
-        resolution = self._resolve(session, environment, environment.interpreter, paddle, ["ipykernel"])
+        question = Question(environment.packages, environment.interpreter, paddle.facts, True, ("ipykernel",))
+        resolution = self._resolve(session, environment, question, paddle)
         if changed := [*(change.name for change in resolution.changes if change.old), *names_in(resolution.replaces)]:
             raise Blocked(
                 Cause.DEPENDENCY_CONFLICT,

@@ -1,28 +1,30 @@
 """The use cases for what the wizard keeps: undo, the environments that it made, and the cache."""
 
-import os
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
 
-from paddle_wizard.environments import environment_list, recovery
+from paddle_wizard.environments import environment_list, notes, recovery
 from paddle_wizard.environments.inspection import environment_folder
-from paddle_wizard.environments.journal import KEPT, UNDER_WAY, Journal, readable_journal, require_no_newer_journal
+from paddle_wizard.environments.journal import KEPT, Journal, readable_journal, require_no_newer_journal
 from paddle_wizard.environments.jupyter_kernels import drop_dead_kernel
 from paddle_wizard.environments.lock import lock_environment
-from paddle_wizard.environments.records import installed_now
 from paddle_wizard.environments.undo_checks import reversal
 from paddle_wizard.model.advice import Fix, Task
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import Blocked
-from paddle_wizard.model.packages import Change
+from paddle_wizard.model.packages import WORK_FOLDER, Change
 from paddle_wizard.model.progress import Monitor
 from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.packages.cache import Cache, CachedFile
 from paddle_wizard.system import folders
-from paddle_wizard.system.files import files_under, remove_empty_folders, size_of
+from paddle_wizard.system.files import files_under, remove_empty_folders
+from paddle_wizard.system.ownership import Fingerprints, fingerprints_of, foreign, listed, names_in
+from paddle_wizard.workflow.home import undo_bytes
+
+FREE_UNDO_QUESTION = _("Delete the undo copy? The last change can then no longer be taken back.")
 
 
 class Undoable(Struct, frozen=True):
@@ -37,38 +39,6 @@ class Undoable(Struct, frozen=True):
         if self.removes_environment:
             return _("The environment {path} was created on {when}. Undoing removes it.", path=self.path, when=when)
         return _("{path} goes back to how it was before the change of {when}.", path=self.path, when=when)
-
-
-class EnvironmentInfo(Struct, frozen=True):
-    path: Path
-    paddle: str | None  # such as "paddlepaddle 3.2.2"
-    size: int  # of all that is in its folder
-    made_by_wizard: bool
-    can_undo: bool
-    interrupted: bool  # a change is under way, or was cut short
-
-    @property
-    def description(self) -> Message:
-        values = {"paddle": self.paddle or _("No Paddle"), "size": format_size(self.size)}
-        if self.interrupted:
-            return _("{paddle}, {size}. A change was interrupted. Check the environment, or undo the change.", **values)
-        if self.made_by_wizard:
-            return _("{paddle}, {size}. The wizard made this environment.", **values)
-        return _("{paddle}, {size}. It is your own, and the wizard changed it.", **values)
-
-
-def list_environments(monitor: Monitor) -> list[EnvironmentInfo]:
-    """Those that the wizard made, and others that hold a change which can be undone. It changes none of them."""
-    listed = []
-    for path in environment_list.known():
-        monitor.check()
-        made, interrupted = environment_list.is_made_by_wizard(path), os.path.lexists(path / UNDER_WAY)
-        can_undo = readable_journal(path, UNDER_WAY if interrupted else KEPT) is not None
-        if made or can_undo:
-            paddles = [name.rpartition(".")[0] for name in installed_now(path) if name.startswith("paddlepaddle")]
-            paddle = paddles[0].replace("-", " ").replace("_", "-") if paddles else None
-            listed.append(EnvironmentInfo(path, paddle, size_of(path), made, can_undo, interrupted))
-    return listed
 
 
 def what_undo_does(path: Path) -> Undoable:
@@ -87,8 +57,48 @@ def undo(path: Path, monitor: Monitor, confirm: Callable[[Undoable], None] = lam
     return undoable
 
 
-def remove_environment(path: Path, monitor: Monitor, confirm: Callable[[], None] = lambda: None) -> Message:
-    """Delete the files that the wizard put there and that are unchanged, and say what became of the rest."""
+def free_undo_copy(path: Path, monitor: Monitor, confirm: Callable[[], None] = lambda: None) -> Message:
+    """The last change then stays for good."""
+    path = environment_folder(path)
+    with lock_environment(path):
+        require_no_newer_journal(path)
+        recovery.recover(path, monitor)
+        journal, size = readable_journal(path, KEPT), undo_bytes(path)
+        if journal is None:
+            raise Blocked(
+                Cause.NOTHING_TO_UNDO, _("There is no undo copy in {path}.", path=path), _("So nothing was freed.")
+            )
+        confirm()
+        with recovery.exclusive(path):
+            environment_list.note(path, journal)
+            (path / KEPT).unlink()
+    return _("{size} was freed.", size=format_size(size))
+
+
+def users_files(path: Path) -> Fingerprints:
+    """What removing an environment leaves, unless the user agrees to lose it."""
+    path = environment_folder(path)
+    if not environment_list.is_made_by_wizard(path):
+        return set()
+    journal = readable_journal(path, KEPT)
+    own = (f"{WORK_FOLDER}/{journal.folder}/", KEPT) if journal else ()
+    names = (name for name in files_under(path.resolve(), "") if not name.startswith(own))
+    return fingerprints_of(path, foreign(path, names, environment_list.own_files(path)))
+
+
+def users_files_text(path: Path, files: Fingerprints) -> Message:
+    if not files:
+        return _("It holds nothing but what the wizard put there.")
+    return _("These are yours, or you have changed them: {files}.", files=listed(path, names_in(files)))
+
+
+def remove_environment(
+    path: Path, monitor: Monitor, confirm: Callable[[], None] = lambda: None, agreed: Fingerprints | None = None
+) -> Message:
+    """Delete the files that the wizard put there and that are unchanged, and say what became of the rest.
+
+    `agreed` are files of the user's, as they were shown, that go too.
+    """
     path = environment_folder(path)
     with lock_environment(path):
         if not environment_list.is_made_by_wizard(path):
@@ -107,7 +117,8 @@ def remove_environment(path: Path, monitor: Monitor, confirm: Callable[[], None]
             if journal := readable_journal(path, KEPT):
                 environment_list.note(path, journal)
             (path / KEPT).unlink(missing_ok=True)
-            new_folders = environment_list.delete_own_files(path)
+            new_folders = environment_list.delete_own_files(path, agreed)
+        notes.forget(path)
         drop_dead_kernel(path)
         remove_empty_folders(path, new_folders)
     if left := sum(1 for _name in files_under(path.resolve(), "")):

@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING
 
 from paddle_wizard.cli import as_json, as_text
 from paddle_wizard.cli.arguments import Commands, Options, path_argument
-from paddle_wizard.cli.commands.options import add_choices, add_models, add_sources, add_yes, choices_from, sources_from
+from paddle_wizard.cli.commands.options import (
+    add_choices,
+    add_models,
+    add_sources,
+    add_yes,
+    choices_from,
+    project_sources,
+    sources_from,
+)
 from paddle_wizard.cli.reply import CommandContext, Reply
 from paddle_wizard.model.causes import Cause
 from paddle_wizard.model.errors import BadInput
@@ -35,6 +43,7 @@ def _bundle(options: Options, context: CommandContext) -> Reply:
         return [*as_text.plan_lines(proposal.plan, rejections=False), "", *proposal.notices, proposal.summary]
 
     console, choices, sources = context.console, choices_from(options), sources_from(options)
+    console.error(map(str, project_sources(choices)))
     request = BundleRequest(options.output, _machine(options, console.monitor), choices, sources)
     outcome = console.review(BundleJob(), request, review, _("Make the bundle?"), yes=options.yes)
     lines = [

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from paddle_wizard.cli import as_text
-from paddle_wizard.cli.arguments import Commands, Options, path_argument
+from paddle_wizard.cli.arguments import Commands, Options, environment_argument, path_argument
 from paddle_wizard.cli.commands.options import (
     add_choices,
     add_models,
@@ -11,6 +11,7 @@ from paddle_wizard.cli.commands.options import (
     add_timeout,
     add_yes,
     choices_from,
+    project_sources,
     sources_from,
 )
 from paddle_wizard.cli.reply import CommandContext, Reply, outcome_reply
@@ -29,7 +30,7 @@ def register(commands: Commands) -> None:
     install = commands.add("install", _("install Paddle into an environment and test it"), _install)
     for parser in (gui, install):
         explanation = _("a new folder, or an existing venv or conda environment")
-        parser.option("--env", explanation, type=path_argument, required=parser is install, metavar="DIR")
+        parser.option("--env", explanation, type=environment_argument, required=parser is install, metavar="DIR")
         explanation = _("an offline bundle to install from, with no network")
         parser.option("--bundle", explanation, type=path_argument, metavar="PATH")
         for add in (add_choices, add_sources, add_models, add_yes, add_timeout):
@@ -48,6 +49,7 @@ def _install(options: Options, context: CommandContext) -> Reply:
     from paddle_wizard.install.install_job import InstallJob
 
     console, request = context.console, _request(options)
+    console.error(map(str, project_sources(request.choices)))
     console.monitor.step(_("Checking this computer"))
     job = InstallJob(find_machine_to_install_on(request.profile, console.monitor))
     return outcome_reply(console.review(job, request, as_text.review_lines, _("Install?"), yes=options.yes), context)

@@ -4,10 +4,10 @@ import argparse
 import math
 import re
 
-from paddle_wizard.cli.arguments import Options, Parser, path_argument
+from paddle_wizard.cli.arguments import Options, Parser, environment_argument, path_argument
 from paddle_wizard.model.plan import Choices
 from paddle_wizard.model.sources import Sources
-from paddle_wizard.model.text import _
+from paddle_wizard.model.text import Message, _
 from paddle_wizard.planning.choices import parse_choices
 
 SOURCE_OPTIONS = (
@@ -23,7 +23,9 @@ SOURCE_OPTIONS = (
 
 
 def add_existing_env(parser: Parser, *, required: bool = True) -> None:
-    parser.option("--env", _("a venv or conda environment"), type=path_argument, required=required, metavar="DIR")
+    parser.option(
+        "--env", _("a venv or conda environment"), type=environment_argument, required=required, metavar="DIR"
+    )
 
 
 def add_machine(parser: Parser) -> None:
@@ -41,10 +43,10 @@ def add_device(parser: Parser) -> None:
 def add_choices(parser: Parser) -> None:
     add_machine(parser)
     add_device(parser)
-    parser.option("--paddle", _("a release such as 3.2.2, or a series such as 3.2"), metavar="VERSION")
+    parser.option("--paddle", _("a release such as 3.2.2, a series such as 3.2, or latest"), metavar="VERSION")
     parser.option("--variant", _("cpu, or a CUDA version such as cu118"))
     parser.option("--python", _("the Python for a new environment"), metavar="VERSION_OR_PATH")
-    parser.option("--goal", _("what it is for: ocr, or documents with its large models"), metavar="GOAL")
+    parser.option("--goal", _("what it is for, such as ocr, documents or paddlenlp"), metavar="GOAL")
     parser.option(
         "--with",
         _("a toolkit or other package to add; repeatable"),
@@ -53,12 +55,47 @@ def add_choices(parser: Parser) -> None:
         default=[],
         metavar="PACKAGE",
     )
+    explanation = _("a project's requirements.txt, pyproject.toml, environment.yml or folder; repeatable")
+    parser.option(
+        "--requirements",
+        explanation,
+        short="-r",
+        dest="projects",
+        type=path_argument,
+        action="append",
+        default=[],
+        metavar="FILE_OR_FOLDER",
+    )
+    explanation = _("a package or line of the project to leave out; repeatable")
+    parser.option("--without", explanation, action="append", default=[], metavar="PACKAGE_OR_LINE")
+    parser.option(
+        "--allow-source", _("build packages that have no wheel, which runs their own code"), action="store_true"
+    )
     parser.option("--force", _("go ahead with a choice that is known not to work"), action="store_true")
 
 
 def choices_from(options: Options) -> Choices:
-    names = ("device", "paddle", "variant", "python", "gpu", "extras", "force", "goal")
+    names = (
+        "device",
+        "paddle",
+        "variant",
+        "python",
+        "gpu",
+        "extras",
+        "force",
+        "goal",
+        "projects",
+        "without",
+        "allow_source",
+    )
     return parse_choices(**{name: getattr(options, name) for name in names})
+
+
+def project_sources(choices: Choices) -> tuple[Message, ...]:
+    """To show before the work starts, since the review has used them already."""
+    from paddle_wizard.projects.project_files import with_project_read
+
+    return with_project_read(choices).project.source_notes
 
 
 def add_sources(parser: Parser) -> None:

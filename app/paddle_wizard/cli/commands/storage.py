@@ -1,18 +1,21 @@
-"""The commands for what the wizard keeps: bundles, undo, environments and cache."""
+"""The commands for what the wizard keeps: bundles, undo, environments, exports and cache."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from paddle_wizard.cli import as_json, as_text
-from paddle_wizard.cli.arguments import Commands, Options, path_argument
+from paddle_wizard.cli.arguments import Commands, Options, environment_argument, path_argument
 from paddle_wizard.cli.commands import bundle
-from paddle_wizard.cli.commands.options import add_existing_env, add_yes
+from paddle_wizard.cli.commands.options import add_existing_env, add_sources, add_yes, sources_from
 from paddle_wizard.cli.reply import CommandContext, Reply
+from paddle_wizard.model.advice import Fix
+from paddle_wizard.model.errors import contradiction
 from paddle_wizard.model.text import Message, _, format_size
 from paddle_wizard.system import folders
+from paddle_wizard.system.terminal import activation_commands, wizard_command
 
 if TYPE_CHECKING:
+    from paddle_wizard.workflow.home import EnvironmentInfo
     from paddle_wizard.workflow.housekeeping import Undoable
 
 
@@ -23,7 +26,16 @@ def register(commands: Commands) -> None:
     add_yes(undo)
     listing = commands.add("environments", _("list the environments that the wizard made or changed"), _environments)
     listing.option("--remove", _("delete one that the wizard made"), type=path_argument, metavar="DIR")
+    listing.option("--all", _("with --remove: also your own files in it, which are listed first"), action="store_true")
+    listing.option("--free-undo", _("delete an environment's undo copy"), type=environment_argument, metavar="DIR")
     add_yes(listing)
+
+    export = commands.add("export", _("write down an environment for plain pip or uv"), _export)
+    add_existing_env(export)
+    export.option(
+        "--output", _("a requirements .txt, or a pylock.toml"), type=path_argument, required=True, metavar="FILE"
+    )
+    add_sources(export)
     cache = commands.add("cache", _("list the downloads that the wizard keeps"), _cache)
     cache.option("--clean", _("delete them; no environment depends on them"), action="store_true")
 
@@ -43,35 +55,85 @@ def _undo(options: Options, context: CommandContext) -> Reply:
 
 
 def _environments(options: Options, context: CommandContext) -> Reply:
-    from paddle_wizard.workflow.housekeeping import list_environments
+    from paddle_wizard.workflow.home import list_environments, other_environments
 
+    if options.remove and options.free_undo:
+        raise contradiction("--remove", "--free-undo")
     if options.remove:
-        return _remove(options.remove, options.yes, context)
+        return _remove(options, context)
+    if options.free_undo:
+        return _free_undo(options, context)
     listed = list_environments(context.console.monitor)
-    rows = [
-        {
-            "env": e.path,
-            "paddle": e.paddle,
-            "bytes": e.size,
-            "made_by_wizard": e.made_by_wizard,
-            "can_undo": e.can_undo,
-            "interrupted": e.interrupted,
-        }
-        for e in listed
-    ]
-    lines = [line for entry in listed for line in (entry.path, f"  {entry.description}")]
-    return _done(context, lines or [_("The wizard has made no environment yet.")], environments=rows)
+    others = other_environments(listed)
+    lines = [line for entry in listed for line in _entry_lines(entry)] or [_("The wizard has made no environment yet.")]
+    lines += [_("Other environments on this computer:"), *(f"  {other.path}" for other in others)] if others else []
+    rows = [{"env": other.path, "known_by": other.known_by, "name": other.name} for other in others]
+    return _done(context, lines, environments=list(map(_entry_json, listed)), others=rows)
 
 
-def _remove(path: Path, yes: bool, context: CommandContext) -> Reply:
-    from paddle_wizard.workflow.housekeeping import remove_environment
+def _entry_lines(entry: "EnvironmentInfo") -> Iterator[object]:
+    yield from (entry.path, ("  ", entry.description), ("  ", entry.test_text))
+    yield "  ", _("Python: {path}", path=entry.environment.python)
+    for shell, command in activation_commands(entry.environment).items():
+        yield "  ", _("To activate it ({shell}): {command}", shell=shell, command=command)
+    if entry.undo_bytes:
+        text = _("Its undo copy takes {size}. To free that:", size=format_size(entry.undo_bytes))
+        yield "  ", Fix(text, command=wizard_command(["environments", "--free-undo", entry.path]))
+
+
+def _entry_json(entry: "EnvironmentInfo") -> as_json.Json:
+    return {
+        "env": entry.path,
+        "python": entry.environment.python,
+        "activate": activation_commands(entry.environment),
+        "paddle": entry.paddle,
+        "goals": [{"id": goal.id, "status": entry.status_of(goal)} for goal in entry.goals],
+        "verdict": entry.test and entry.test.verdict,
+        "bytes": entry.size,
+        "undo_bytes": entry.undo_bytes,
+        "made_by_wizard": entry.made_by_wizard,
+        "can_undo": entry.can_undo,
+        "interrupted": entry.interrupted,
+    }
+
+
+def _remove(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.workflow.housekeeping import remove_environment, users_files, users_files_text
+
+    console, path = context.console, options.remove
+    agreed = users_files(path) if options.all else None
 
     def confirm() -> None:
-        if not yes:
-            context.console.confirm(_("Remove the environment {path}?", path=path), default=False)
+        console.info([] if agreed is None else [users_files_text(path, agreed)])
+        if not options.yes:
+            question = (
+                _("Remove all of {path}, your files too?", path=path)
+                if agreed
+                else _("Remove the environment {path}?", path=path)
+            )
+            console.confirm(question, default=False)
 
-    result = remove_environment(path, context.console.monitor, confirm)
+    result = remove_environment(path, console.monitor, confirm, agreed)
     return _done(context, [result], env=path, notices=[result])
+
+
+def _free_undo(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.workflow.housekeeping import FREE_UNDO_QUESTION, free_undo_copy
+
+    def confirm() -> None:
+        if not options.yes:
+            context.console.confirm(FREE_UNDO_QUESTION, default=False)
+
+    result = free_undo_copy(options.free_undo, context.console.monitor, confirm)
+    return _done(context, [result], env=options.free_undo, notices=[result])
+
+
+def _export(options: Options, context: CommandContext) -> Reply:
+    from paddle_wizard.workflow.export import export
+
+    notices = export(options.env, options.output, sources_from(options), context.console.monitor)
+    lines = [_("Saved as {path}", path=options.output), *notices]
+    return _done(context, lines, env=options.env, output=options.output, notices=notices)
 
 
 def _cache(options: Options, context: CommandContext) -> Reply:

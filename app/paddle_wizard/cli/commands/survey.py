@@ -1,5 +1,7 @@
 """The commands that only look: detect, plan and inspect."""
 
+from msgspec.structs import replace
+
 from paddle_wizard.cli import as_json, as_text
 from paddle_wizard.cli.arguments import Commands, Options
 from paddle_wizard.cli.commands.options import add_choices, choices_from
@@ -8,6 +10,7 @@ from paddle_wizard.detect.detection import find_machine
 from paddle_wizard.install.plan_only import plan_for
 from paddle_wizard.model.outcome import plan_outcome
 from paddle_wizard.model.text import _
+from paddle_wizard.projects.project_files import with_project_read
 
 
 def register(commands: Commands) -> None:
@@ -25,8 +28,10 @@ def _detect(_options: Options, context: CommandContext) -> Reply:
 def _plan(options: Options, context: CommandContext) -> Reply:
     choices, monitor = choices_from(options), context.console.monitor
     plan = plan_for(find_machine(options.machine, monitor), choices, monitor)
-    reply = outcome_reply(plan_outcome(plan), context)
-    return reply._replace(lines=as_text.plan_lines(plan)) if plan.selection else reply
+    project = with_project_read(choices).project
+    notices = (*project.source_notes, *project.notes)
+    reply = outcome_reply(replace(plan_outcome(plan), notices=notices), context)
+    return reply._replace(lines=[*as_text.plan_lines(plan), *notices]) if plan.selection else reply
 
 
 def _inspect(options: Options, context: CommandContext) -> Reply:

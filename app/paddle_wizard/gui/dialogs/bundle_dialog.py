@@ -47,7 +47,7 @@ class BundleDialog(JobDialog):
         self.resize(720, 640)
         self._here, self._sources, self._job = machine, request.sources, BundleJob()
         self.finished.connect(self._job.close)
-        self._choices = Choices(extras=request.choices.extras, goal=request.choices.goal)
+        self._choices = request.choices.job
         self._proposal: BundleProposal | None = None
 
         ways = [_("The computer in a saved profile"), _("A computer that I describe"), _("Computers like this one")]

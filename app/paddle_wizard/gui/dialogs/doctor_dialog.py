@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from paddle_wizard.detect.detection import find_machine_to_install_on
 from paddle_wizard.doctor.examination import Examination, examine
@@ -13,6 +13,7 @@ from paddle_wizard.explain.failures import outcome_of
 from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.dialogs.job_dialog import JobDialog
 from paddle_wizard.gui.dialogs.report_dialog import ReportDialog
+from paddle_wizard.gui.environment_field import EnvironmentField
 from paddle_wizard.gui.tables import changes_table
 from paddle_wizard.gui.widgets import label
 from paddle_wizard.install.install_request import InstallProposal, Request
@@ -39,15 +40,17 @@ class DoctorDialog(JobDialog):
         self._outcome: Outcome | None = None
 
         exists = request.environment.exists()
-        self.folder = QLineEdit(str(request.environment) if exists else "")
-        self.folder.setAccessibleName(str(_("The environment's folder")))
+        self.folder = EnvironmentField(_("The environment's folder"))
+        self.folder.setText(str(request.environment) if exists else "")
+        self.folder.chosen.connect(self._check)
         self.folder.textEdited.connect(lambda: self._offer(None))
         self.check_button = widgets.button(_("Check"), self._check)
         self.repair_button = widgets.button(_("Repair..."), self._propose)
         self.confirm_button = widgets.button(_("Make these changes"), self._carry_out)
         self.undo_button = widgets.button(_("Undo the repair"), self._undo)
         self.report_button = widgets.button(_("Support report..."), self._open_report)
-        chooser = widgets.row(self.folder, widgets.button(_("Browse..."), self._choose_folder))
+        chooser = self.folder.with_buttons()
+        self.folder.offer_known()
         self.lay_out(
             [label(_("Choose a venv or conda environment. Checking it changes nothing.")), chooser],
             [self.report_button, self.undo_button, self.check_button, self.repair_button, self.confirm_button],
@@ -86,13 +89,8 @@ class DoctorDialog(JobDialog):
         for button in (self.check_button, self.repair_button, self.confirm_button):
             button.setDefault(button is (action or self.check_button))
 
-    def _choose_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, self.windowTitle(), self.folder.text()):
-            self.folder.setText(name)
-            self._check()
-
     def _check(self) -> None:
-        if (folder := widgets.path_in(self.folder)) is None:
+        if (folder := self.folder.path) is None:
             self.folder.setFocus()
             return
         self._examination = self._outcome = None
@@ -128,7 +126,7 @@ class DoctorDialog(JobDialog):
 
     def _proposed(self, proposal: InstallProposal) -> None:
         assert self._examination is not None
-        self._proposal, changes = proposal, proposal.resolution.changes
+        self._proposal, changes = proposal, proposal.resolution.listed_changes
         self.confirm_button.setText(str(proposal.verb if proposal.needs_consent else _("Make these changes")))
         self.answer.fill(
             [

@@ -1,8 +1,10 @@
 """Check: what this computer has, and the build that suits it."""
 
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QWidget
 
 from paddle_wizard.detect.detection import find_machine_to_install_on
@@ -16,7 +18,7 @@ from paddle_wizard.gui.widgets import Column, label
 from paddle_wizard.install.install_job import InstallJob, can_go_on
 from paddle_wizard.model.machine import Machine
 from paddle_wizard.model.outcome import plan_outcome
-from paddle_wizard.model.plan import Choices, Plan
+from paddle_wizard.model.plan import Plan
 from paddle_wizard.model.text import _
 from paddle_wizard.views.chain import chain
 from paddle_wizard.views.machine_rows import describe
@@ -27,6 +29,8 @@ class CheckPage(Page):
         super().__init__(state, _("Check"), _("Review the plan"))
         self._verdict, self._chain, self._options, self._details = Column(), Column(), Column(), Column()
         self.own_cudnn = widgets.check_box(_("I have downloaded cuDNN myself, and want to use that"), checked=False)
+        self.boxes: ChoiceBoxes | None = None
+        self.setAcceptDrops(True)
         self.own_cudnn.toggled.connect(self._update_route)
         # The questions come first, so that no answer moves them from under the pointer.
         widgets.lay_out(
@@ -37,9 +41,17 @@ class CheckPage(Page):
         self.set_ready(False)
         self._verdict.fill([widgets.waiting(label(_("Checking this computer"), bold=True, scale=1.1))])
         self.own_cudnn.hide()
+        self.boxes = None
         for column in (self._options, self._chain, self._details):
             column.fill([])
         self.state.worker.start(partial(find_machine_to_install_on, self.state.request.profile), self._detected)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(self.boxes is not None and any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if self.boxes:
+            self.boxes.open_project([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def _detected(self, machine: Machine | Exception) -> None:
         if isinstance(machine, Exception):
@@ -52,7 +64,7 @@ class CheckPage(Page):
             online = widgets.button(_("Use the network instead"), self._leave_bundle)
             self._options.fill([widgets.card(widgets.with_icon(widgets.INFO, notice, online))])
         else:
-            options = ChoiceBoxes(self.state.request.choices, machine.gpus or ())
+            options = self.boxes = ChoiceBoxes(self.state.request.choices, machine.gpus or ())
             options.changed.connect(self._options_changed)
             self._options.fill([options])
             options.take_focus()
@@ -86,11 +98,11 @@ class CheckPage(Page):
         self._details.fill([widgets.folded(_("All that was found"), widgets.form(rows))])
         self.own_cudnn.setVisible(plan.selection is not None and plan.selection.build.is_gpu)
         self._update_route()
-        self.set_ready(can_go_on(plan))
+        self.set_ready(can_go_on(plan) and not (self.boxes and self.boxes.lacks_project))
 
     def _blocked(self, plan: Plan) -> QWidget:
         request = self.state.request
-        plain = Choices(extras=request.choices.extras, goal=request.choices.goal)
+        plain = request.choices.job
         if clash := plan.clash_among_choices:
             title = label(_("These cannot be installed together."), bold=True, scale=1.1)
             fix = label(_("Untick one of them. You can install it afterwards, into another folder."), bold=True)

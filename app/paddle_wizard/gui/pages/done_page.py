@@ -65,7 +65,7 @@ class DonePage(Page):
         if not (environment and selftest):
             return
         if outcome.status == "ok":
-            if proven := [goal for goal in goals if goal.status == "passed"]:
+            if proven := [goal for goal in goals if goal.status == "passed" and goal.goal.recipes]:
                 yield PictureTrial(self.state, environment, proven[0])
                 yield from example_view(proven[-1])
             yield FirstSteps(self.state, environment, on_gpu=selftest.verdict == "gpu-verified")

@@ -50,9 +50,12 @@ class Page(QWizardPage):
         """One main fix and what to press. The rest is folded away."""
         self.state.outcome = outcome
         first, *others = outcome.diagnoses
+        buttons = [widgets.button(_("Retry"), retry), widgets.button(_("Save report..."), self.wants_report.emit)]
+        if others and outcome.status == "blocked" and outcome.plan is None:
+            # A project's obstacles, each of which needs its own answer.
+            return widgets.card(*advice_view.explained(outcome.diagnoses, None), widgets.row(*buttons, packed=True))
         parts: list[QWidget] = [label(first.title, bold=True, scale=1.1), label(first.why)]
         parts += [advice_view.advice(fix, _("What to do: {fix}", fix=fix), bold=True) for fix in first.fixes[:1]]
-        buttons = [widgets.button(_("Retry"), retry), widgets.button(_("Save report..."), self.wants_report.emit)]
         parts.append(widgets.row(*actions, *buttons, packed=True))
         if first.fixes[1:] or others:
             more = Column(*advice_view.numbered(first.fixes[1:]), *advice_view.explained(others, None))

@@ -5,23 +5,22 @@ from collections.abc import Iterator
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import QDir, QTimer
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
 from paddle_wizard.explain.failures import outcome_of
 from paddle_wizard.gui import advice_view, widgets
 from paddle_wizard.gui.choice_boxes import version_options
+from paddle_wizard.gui.environment_field import EnvironmentField
 from paddle_wizard.gui.pages.page import Page
 from paddle_wizard.gui.state import State
 from paddle_wizard.gui.step_list import Activity
 from paddle_wizard.gui.tables import changes_table
-from paddle_wizard.gui.translation import bind
 from paddle_wizard.gui.widgets import Column, hint, label
 from paddle_wizard.install.install_request import InstallProposal
 from paddle_wizard.model.plan import CheckId, Choices, Plan
 from paddle_wizard.model.progress import Progress
 from paddle_wizard.model.text import Message, _, joined
-from paddle_wizard.system.folders import nearest_existing
 
 TYPING_PAUSE_MS = 600
 
@@ -31,8 +30,8 @@ class ReviewPage(Page):
         super().__init__(state, _("Review"), _("Install"))
         self.setCommitPage(True)
         self.accepts_models = False  # the user has just asked for them, and for nothing else
-        self.folder = QLineEdit()
-        bind(self.folder, self.folder.setAccessibleName, _("Folder"))
+        self.folder = EnvironmentField(_("Folder"))
+        self.folder.chosen.connect(self._typing)
         self.folder.textEdited.connect(self._typing)
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self.refresh)
@@ -40,8 +39,7 @@ class ReviewPage(Page):
             "Paddle goes into an environment: a folder with a Python and packages of its own, which disturbs "
             "nothing else. Choose a new folder, or a venv or conda environment that you have."
         )
-        folder_row = widgets.row(self.folder, widgets.button(_("Browse..."), self._browse))
-        folder = Column(label(_("Folder"), bold=True), folder_row, hint(meaning), spacing=4)
+        folder = Column(label(_("Folder"), bold=True), self.folder.with_buttons(), hint(meaning), spacing=4)
         self._busy, self._result = Activity(), Column(spacing=10)
         self._details, self._expert = Column(spacing=2), Column(spacing=2)
         self._sources, self._sources_place = sources, Column()
@@ -54,6 +52,7 @@ class ReviewPage(Page):
     def initializePage(self) -> None:
         state = self.state
         self.folder.setText(str(state.request.environment))
+        self.folder.offer_known(state.request.choices.projects)
         versions = version_options(lambda: state.request.choices, state.install.machine, self._choose)
         self._expert.fill([] if state.request.bundle else [widgets.folded(_("Choose versions myself"), versions)])
         self._sources_fold.setVisible(not state.request.bundle)
@@ -67,7 +66,7 @@ class ReviewPage(Page):
         self._forget()
         self._sources_place.adopt(self._sources)
         state = self.state
-        if (folder := widgets.path_in(self.folder)) is None:
+        if (folder := self.folder.path) is None:
             self._busy.hide()
             self._result.fill([widgets.with_icon(widgets.INFO, label(_("Type or choose a folder.")))])
             return
@@ -87,12 +86,6 @@ class ReviewPage(Page):
         self.accepts_models = False
         self._forget()
         self._pause.start()
-
-    def _browse(self) -> None:
-        start = nearest_existing(self.state.request.environment)
-        if chosen := QFileDialog.getExistingDirectory(self, str(_("Choose a folder")), str(start)):
-            self.folder.setText(QDir.toNativeSeparators(chosen))
-            self._typing()
 
     def _forget(self) -> None:
         self._pause.stop()
@@ -142,7 +135,7 @@ def _summary(proposal: InstallProposal) -> Iterator[QWidget]:
 
 
 def _details(proposal: InstallProposal) -> Iterator[QWidget]:
-    if changes := proposal.resolution.changes:
+    if changes := proposal.resolution.listed_changes:
         touches_own = any(change.action != "add" for change in changes)
         title = _("Packages to add, change or remove ({count})", count=len(changes))
         yield widgets.folded(title, changes_table(changes), is_open=touches_own)

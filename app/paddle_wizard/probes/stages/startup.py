@@ -2,9 +2,10 @@
 
 import ctypes
 import importlib
+import os
 import socket
 import sys
-from typing import Any, NoReturn
+from typing import Any, Iterator, NoReturn
 
 from . import Facts, StageError
 
@@ -35,6 +36,21 @@ def require_place(tensor: Any, kind: str) -> None:
 def load_toolkit(module: str) -> None:
     refuse_network()
     importlib.import_module(module)
+
+
+def load_neighbours(*, paddle_first: bool) -> Iterator[Facts]:
+    """Each is announced, since a clash of native libraries ends the process."""
+    refuse_network()
+    modules = os.environ["PADDLE_WIZARD_MODULES"].split()
+    for module in ["paddle", *modules, "paddle"][not paddle_first :]:
+        yield {"loading": module}
+        importlib.import_module(module)
+    # Two copies of OpenMP clash only once work is shared out.
+    paddle = sys.modules["paddle"]
+    paddle.set_device("cpu")
+    ones = paddle.to_tensor(sys.modules["numpy"].ones((128, 128), "float32"))
+    if paddle.matmul(ones, ones).numpy().min() != 128:
+        raise StageError("wrong-results", "a matrix multiplication")
 
 
 def refuse_network() -> None:
