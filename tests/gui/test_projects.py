@@ -1,0 +1,65 @@
+"""A project in the window, and the home of the environments."""
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QFileDialog
+
+from paddle_wizard.gui.dialogs.storage_dialog import StorageDialog
+from tests.gui.driving import button_named, main_button, press_main, settle, shown_text, unnamed_controls, wait_until
+from tests.helpers.wheels import make_source, paddle_wheel
+from tests.helpers.wizard import install, packages_in
+
+pytestmark = pytest.mark.slow
+
+
+def test_drop_a_folder_answer_its_obstacles_and_install(window, index, write, tmp_path):
+    index.publish(make_source("plain", "1.0"))
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(write("项目/requirements.txt", "absent\nplain").parent)])
+    wizard = window(index)
+    settle(wizard)
+    button_named(wizard, "Run a project").click()
+    settle(wizard)
+    assert (main_button(wizard).isEnabled(), unnamed_controls(wizard)) == (False, [])
+
+    wizard.check.dropEvent(
+        QDropEvent(
+            QPointF(), Qt.DropAction.CopyAction, dropped, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        )
+    )
+    press_main(wizard), settle(wizard)
+    assert all(f"(requirements.txt:{number}) cannot be installed" in shown_text(wizard) for number in (1, 2))
+    for answer in ("Leave it out", "Allow building"):
+        button_named(wizard, answer).click()
+        settle(wizard)
+    press_main(wizard), settle(wizard)
+    assert "Your project: its packages load." in shown_text(wizard)
+    assert "plain" in packages_in(tmp_path / "env")
+
+
+def test_someone_who_comes_back_can_pick_copy_export_and_upgrade(window, index, tmp_path, monkeypatch):
+    old = tmp_path / "old"
+    install(old, index)
+    index.publish(paddle_wheel("3.3.1"))
+    wizard = window(index)
+    press_main(wizard), settle(wizard)
+    next(action for action in wizard.review.folder.known.actions() if action.text() == str(old)).trigger()
+    assert wizard.review.folder.path == old
+
+    wizard.tasks.storage()
+    home = wizard.findChild(StorageDialog)
+
+    def press(text):
+        wait_until(lambda: not home.worker.busy)
+        button_named(home, text).click()
+
+    press("Copy its Python")
+    assert QGuiApplication.clipboard().text() == str(old / "bin/python")
+    assert "computed correctly on the CPU" in shown_text(home)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_arguments: (str(tmp_path / "out.txt"), ""))
+    press("Export"), press("Back to the list"), press("Upgrade")
+    assert "numpy==2.3.5" in (tmp_path / "out.txt").read_text()
+
+    press_main(wizard), press_main(wizard), settle(wizard)
+    assert packages_in(old)["paddlepaddle"] == "3.3.1"
