@@ -177,9 +177,10 @@ class Job(abc.ABC, Generic[R, P]):
         unpacked = sum(paddle.facts.unpacked_bytes if a == paddle.artifact else _unpacked_guess(a) for a in artifacts)
         disk_bytes = round(_DISK_MARGIN * unpacked)
         disk.require_space([(path, disk_bytes), (self.cache.root, sum(map(self.cache.still_to_fetch, to_download)))])
-        replaces = self._files_in_the_way(path) | fingerprints_of(path, edited_files(environment, changes))
+        in_the_way = self._files_in_the_way(path)
+        replaces = in_the_way | fingerprints_of(path, edited_files(environment, changes))
         at_hand = tuple(filter(None, cached.values()))
-        overwritten = conda.overwritten(environment, changes, names_in(self._files_in_the_way(path)))
+        overwritten = conda.overwritten(environment, changes, names_in(in_the_way))
         return Resolution(
             environment,
             question.python,

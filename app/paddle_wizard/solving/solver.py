@@ -145,9 +145,10 @@ class Solver:
         return self._answers[key()]
 
     def _offer_sources(self, error: Unsolvable) -> bool:
-        if [r for r in error.lacking_wheels() if self._sources.point_past_first_index(r)]:
+        lacking = error.lacking_wheels()
+        if [r for r in lacking if self._sources.point_past_first_index(r)]:
             return True
-        offered = [r.name for r in error.lacking_wheels() if self._sources.offer(r, compiled=self._may_compile)]
+        offered = [r.name for r in lacking if self._sources.offer(r, compiled=self._may_compile)]
         for name in offered:
             if line := next((line for line in self._named if line.name != name and error.mentions(line.name)), None):
                 self._needed_by.setdefault(name, line)

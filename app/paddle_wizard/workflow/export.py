@@ -200,11 +200,11 @@ def _not_carried(environment: Environment, build: Build, lost: Sequence[Installe
     yield _("The file is for this kind of system, and for {build}.", build=build.label)
     if build.is_gpu:
         yield _("It cannot carry the NVIDIA libraries that the wizard placed or linked for Paddle.")
-    if (paddle.metadata.parent / STARTUP_FILE).exists():
+    if has_startup_file := (paddle.metadata.parent / STARTUP_FILE).exists():
         yield _("It cannot carry the start-up file that prevents a known fault of this release.")
-    if needs_of(installed_releases(environment)):
+    if needs_models := bool(needs_of(installed_releases(environment))):
         yield _("It cannot carry the models.")
-    if build.is_gpu or (paddle.metadata.parent / STARTUP_FILE).exists() or needs_of(installed_releases(environment)):
+    if build.is_gpu or has_startup_file or needs_models:
         yield _("To add what is missing, have the wizard check and repair the new environment.")
     if names := ", ".join(f"{package.name} {package.version}" for package in lost):
         yield _("These are left out, since no address for them can be given: {names}.", names=names)
